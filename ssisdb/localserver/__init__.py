@@ -1,0 +1,1 @@
+"""A T-SQL server on SQLite, for development and tests."""

@@ -1,0 +1,62 @@
+"""Errors as SQL Server raises them: a number, a severity, and how much work each one ends."""
+
+from enum import IntEnum
+
+
+class Ends(IntEnum):
+    """What an uncaught error ends when XACT_ABORT is off. Each level includes those before it."""
+
+    NOTHING = 0  # RAISERROR, which XACT_ABORT ignores too
+    STATEMENT = 1  # a constraint violation, an overflow, a division by zero
+    SCOPE = 2  # a compile error: the procedure or batch that holds it; a caller goes on
+    BATCH = 3  # THROW: every scope, while an open transaction stays open
+    TRANSACTION = 4  # a failed conversion, a deadlock: the batch ends and the transaction rolls back
+    CONNECTION = 5
+
+
+class SqlError(Exception):
+    """An error or, up to severity 10, a message for the client."""
+
+    def __init__(
+        self,
+        number: int,
+        message: str,
+        *,
+        severity: int = 16,
+        state: int = 1,
+        ends: Ends = Ends.STATEMENT,
+        line: int = 0,
+        procedure: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.number = number
+        self.message = message
+        self.severity = severity
+        self.state = state
+        self.ends = ends
+        self.line = line  # 0 until the interpreter knows the statement
+        self.procedure = procedure
+
+    def __str__(self) -> str:
+        return f"Msg {self.number}: {self.message}"
+
+
+class CompileError(SqlError):
+    """An error found while parsing or binding, which a TRY block of the same scope cannot catch."""
+
+    def __init__(self, number: int, message: str, *, severity: int = 16, state: int = 1, line: int = 0) -> None:
+        super().__init__(number, message, severity=severity, state=state, ends=Ends.SCOPE, line=line)
+
+
+class NotSupported(SqlError):
+    """Valid T-SQL that the local server does not implement.
+
+    No TRY block may catch it: the handler would run where SQL Server's would not.
+    """
+
+    NUMBER = 40514
+
+    def __init__(self, construct: str, *, line: int = 0) -> None:
+        message = f"{construct} is not supported by the ssisdb local server."
+        super().__init__(self.NUMBER, message, ends=Ends.BATCH, line=line)
+        self.construct = construct

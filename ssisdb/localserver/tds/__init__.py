@@ -1,0 +1,1 @@
+"""The server side of the Tabular Data Stream protocol, version 7.4."""
