@@ -1,0 +1,47 @@
+"""Carries a request to stop to whatever an execution is waiting on."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from ssisdb.errors import Canceled
+
+
+class Cancellation:
+    def __init__(self) -> None:
+        self._requested = threading.Event()
+        self._lock = threading.Lock()
+        self._interrupts: list[Callable[[], object]] = []
+
+    @property
+    def requested(self) -> bool:
+        return self._requested.is_set()
+
+    def request(self) -> None:
+        with self._lock:
+            self._requested.set()
+            interrupts = list(self._interrupts)
+        for interrupt in interrupts:
+            # What it interrupts may have just ended; the others must still be reached.
+            with suppress(Exception):
+                interrupt()
+
+    def check(self) -> None:
+        if self._requested.is_set():
+            raise Canceled
+
+    def sleep(self, seconds: float) -> None:
+        if self._requested.wait(seconds):
+            raise Canceled
+
+    @contextmanager
+    def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        """Have `interrupt` called, from another thread, if a stop is requested during the block."""
+        with self._lock:
+            self.check()
+            self._interrupts.append(interrupt)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._interrupts.remove(interrupt)

@@ -1,0 +1,1 @@
+"""The ssisdb command, one file per subcommand."""

@@ -1,0 +1,1 @@
+"""The DT_ types: values, conversions and text forms."""

@@ -1,0 +1,1 @@
+"""Reads packages and projects into an immutable model; format versions end here."""

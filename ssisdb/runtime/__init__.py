@@ -1,0 +1,1 @@
+"""Runs a package: scopes, events, containers and precedence."""
