@@ -1,0 +1,1 @@
+"""The T-SQL language: tokens, syntax trees and parsers."""
