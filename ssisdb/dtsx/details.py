@@ -1,0 +1,205 @@
+"""What each task holds beside its properties, and the enumerations among those properties.
+
+A connection is named by its id or its name, a variable as `Namespace::Name` or `Name`. Absent means SSIS's default.
+
+ExecuteSQLTask (details: SqlBindings): Connection, SqlStatementSource, SqlStatementSourceType, ResultSetType,
+    IsStoredProcedure, BypassPrepare, TimeOut, CodePage, TypeConversionMode.
+ExpressionTask: Expression.
+ExecutePackageTask (details: a tuple of ParameterAssignment): UseProjectReference, PackageName, Connection, PackageID,
+    VersionID, PackagePassword, ExecuteOutOfProcess.
+FileSystemTask: Operation, Source, IsSourcePathVariable, Destination, IsDestinationPathVariable,
+    OverwriteDestinationFile, Attributes (a FileAttributes mask).
+ExecuteProcess: Executable, Arguments, WorkingDirectory, RequireFullFileName, StandardInputVariable,
+    StandardOutputVariable, StandardErrorVariable, FailTaskIfReturnCodeIsNotSuccessValue, SuccessValue, TimeOut,
+    TerminateProcessAfterTimeOut.
+BulkInsertTask: SourceConnection, DestinationConnection, DestinationTableName, FieldTerminator and RowTerminator (as
+    saved, such as `Comma {,}`), UseFormatFile, FormatFile, FirstRow, LastRow, BatchSize, CodePage, DataFileType,
+    CheckConstraints, KeepNulls, KeepIdentity, TableLock, FireTriggers, SortedData, MaximumErrors.
+SendMailTask: SmtpConnection, FromLine, ToLine, CCLine, BCCLine, Subject, Priority, MessageSourceType, MessageSource,
+    FileAttachments.
+FtpTask: Connection, Operation, LocalPath, IsLocalPathVariable, RemotePath, IsRemotePathVariable, OverwriteDestination,
+    IsTransferTypeASCII.
+XMLTask: OperationType, SourceType, Source, SecondOperandType, SecondOperand, SaveOperationResult, DestinationType,
+    Destination, OverwriteDestination, XPathOperation, XPathStringSourceType, XPathStringSource, PutResultInOneNode,
+    ValidationType, ValidationDetails, FailOnValidationFail, FailOnDifference, DiffOptions, SaveDiffGram,
+    DiffGramDestinationType, DiffGramDestination (details: a mapping of namespace prefixes).
+ScriptTask (details: Script): ReadOnlyVariables, ReadWriteVariables, EntryPoint.
+Pipeline (details: Pipeline): DefaultBufferMaxRows, DefaultBufferSize, AutoAdjustBufferSize, EngineThreads.
+
+Connection managers have ConnectionString, and where saved:
+    any: RetainSameConnection, Password, DelayValidation, Description.
+    FILE: FileUsageType.
+    FLATFILE: Format (Delimited, FixedWidth, RaggedRight), LocaleID, Unicode, CodePage, HeaderRowsToSkip,
+        HeaderRowDelimiter, ColumnNamesInFirstDataRow, DataRowsToSkip, RowDelimiter, TextQualifier,
+        AlwaysCheckForRowDelimiters. `_xHHHH_` is decoded, and the qualifier `<none>` is empty.
+    FTP: ServerName, ServerPort, ServerUserName, ServerPassword, Timeout, UsePassiveMode, ChunkSize, Retries.
+    CACHE (details: a tuple of CacheColumn): UseFile.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum
+
+from ssisdb.datatypes.types import DataType
+
+
+class SqlSourceType(IntEnum):
+    DIRECT_INPUT = 1
+    FILE_CONNECTION = 2
+    VARIABLE = 3
+
+
+class ResultSetType(IntEnum):
+    NONE = 1
+    SINGLE_ROW = 2
+    ROWSET = 3
+    XML = 4
+
+
+class TypeConversionMode(IntEnum):
+    NONE = 0
+    ALLOWED = 1
+
+
+class Direction(Enum):
+    INPUT = "Input"
+    OUTPUT = "Output"
+    RETURN_VALUE = "ReturnValue"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterBinding:
+    name: str
+    variable: str
+    direction: Direction = Direction.INPUT
+    data_type: int = 3  # a number of the provider's own enumeration
+    size: int = -1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultBinding:
+    name: str
+    variable: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SqlBindings:
+    parameters: tuple[ParameterBinding, ...] = ()
+    results: tuple[ResultBinding, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterAssignment:
+    parameter: str  # of the child package
+    variable: str
+
+
+class FileOperation(IntEnum):
+    COPY_FILE = 0
+    MOVE_FILE = 1
+    DELETE_FILE = 2
+    RENAME_FILE = 3
+    SET_ATTRIBUTES = 4
+    CREATE_DIRECTORY = 5
+    COPY_DIRECTORY = 6
+    MOVE_DIRECTORY = 7
+    DELETE_DIRECTORY = 8
+    DELETE_DIRECTORY_CONTENT = 9
+
+
+class FileAttributes(IntEnum):
+    NORMAL = 0
+    ARCHIVE = 1
+    HIDDEN = 2
+    READ_ONLY = 4
+    SYSTEM = 8
+
+
+class DataFileType(IntEnum):
+    CHAR = 0
+    NATIVE = 1
+    WIDE_CHAR = 2
+    WIDE_NATIVE = 3
+
+
+class MailPriority(IntEnum):
+    HIGH = 1
+    NORMAL = 3
+    LOW = 5
+
+
+class MessageSourceType(IntEnum):
+    DIRECT_INPUT = 0
+    FILE_CONNECTION = 1
+    VARIABLE = 2
+
+
+class FtpOperation(IntEnum):
+    SEND = 0
+    RECEIVE = 1
+    DELETE_LOCAL = 2
+    DELETE_REMOTE = 3
+    MAKE_DIR_LOCAL = 4
+    MAKE_DIR_REMOTE = 5
+    REMOVE_DIR_LOCAL = 6
+    REMOVE_DIR_REMOTE = 7
+
+
+class XmlOperation(IntEnum):
+    VALIDATE = 0
+    XSLT = 1
+    XPATH = 2
+    MERGE = 3
+    DIFF = 4
+    PATCH = 5
+
+
+class XmlSourceType(IntEnum):
+    """Of the XML Task's sources and destinations, and of the NodeList enumerator's."""
+
+    FILE_CONNECTION = 0
+    VARIABLE = 1
+    DIRECT_INPUT = 2
+
+
+class XPathOperation(IntEnum):
+    EVALUATION = 0
+    VALUES = 1
+    NODE_LIST = 2
+
+
+class ValidationType(IntEnum):
+    DTD = 0
+    XSD = 1
+
+
+class AdoEnumeration(IntEnum):
+    ENUMERATE_TABLES = 0
+    ENUMERATE_ALL_ROWS = 1
+    ENUMERATE_ROWS_IN_FIRST_TABLE = 2
+
+
+class NodeEnumeration(IntEnum):
+    """EnumerationType and InnerElementType."""
+
+    NAVIGATOR = 0
+    NODE = 1
+    NODE_TEXT = 2
+    ELEMENT_COLLECTION = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class CacheColumn:
+    name: str
+    type: DataType
+    index_position: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script:
+    """The project of a Script Task or Script Component."""
+
+    language: str  # CSharp or VisualBasic
+    name: str = ""
+    files: Mapping[str, str] = field(default_factory=dict, repr=False)
+    assembly: bytes | None = field(default=None, repr=False)
