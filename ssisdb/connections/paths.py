@@ -1,0 +1,85 @@
+"""Translates a package's Windows paths to this machine's, ignoring case as Windows does."""
+
+import ntpath
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ssisdb.errors import SettingNeeded, SsisError
+
+_DRIVE_OR_SHARE = re.compile(r"[A-Za-z]:|\\|//")
+
+
+def is_windows_path(text: str) -> bool:
+    return bool(_DRIVE_OR_SHARE.match(text))
+
+
+class PathMap:
+    def __init__(self, prefixes: Mapping[str, str]) -> None:
+        mappings = [(_folded(_parts(saved)), Path(local).absolute()) for saved, local in prefixes.items()]
+        self._mappings = sorted(mappings, key=lambda mapping: -len(mapping[0]))
+
+    def local(self, path: str) -> Path:
+        """Find the file that a package means. It need not exist; the part of its path that does gets its real case.
+
+        A path that is not in Windows form stands for itself, unless a mapping covers it.
+        """
+        path = path.strip()
+        if not path:
+            raise SsisError("The path is empty.")
+        if "\0" in path:
+            raise SsisError(f"The path {path!r} holds a NUL character.")
+        parts = _parts(path)
+        folded = _folded(parts)
+        for prefix, folder in self._mappings:
+            if folded[: len(prefix)] == prefix:
+                return _find(folder, parts[len(prefix) :])
+        if os.name == "nt":
+            return Path(path).absolute()
+        if is_windows_path(path):
+            prefix_text = _suggested_prefix(path)
+            raise SettingNeeded(
+                "path",
+                prefix_text,
+                f"{path} has no place on this machine. Map it with --map-path '{prefix_text}=/your/folder'.",
+            )
+        return _find(Path("/"), parts[1:]) if path.startswith("/") else _find(Path.cwd(), parts)
+
+
+def _parts(path: str) -> list[str]:
+    """Split a path once `..` is resolved, so that it cannot climb out of a mapped folder."""
+    path = ntpath.normpath(path.strip().removeprefix("\\\\?\\"))
+    root = path[: len(path) - len(path.lstrip("\\"))]
+    return ([root] if root else []) + [part for part in path.split("\\") if part]
+
+
+def _folded(parts: Sequence[str]) -> list[str]:
+    return [part.lower() for part in parts]
+
+
+def _suggested_prefix(path: str) -> str:
+    path = ntpath.normpath(path)
+    folder, name = ntpath.split(path)
+    return folder if "." in name or "*" in name else path
+
+
+def _find(folder: Path, parts: Sequence[str]) -> Path:
+    exact = folder.joinpath(*parts)
+    if os.path.lexists(exact):
+        return exact
+    for index, part in enumerate(parts):
+        if os.path.lexists(folder / part):
+            folder /= part
+            continue
+        try:
+            wanted = part.lower()
+            matches = sorted(name for name in os.listdir(folder) if name.lower() == wanted)
+        except OSError:
+            matches = []
+        if not matches:
+            return folder.joinpath(*parts[index:])
+        if len(matches) > 1:
+            raise SsisError(f"{part} could be {' or '.join(matches)} in {folder}, because Windows ignores case.")
+        folder /= matches[0]
+    return folder

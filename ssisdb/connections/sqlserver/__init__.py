@@ -1,0 +1,1 @@
+"""SQL Server over TDS: pytds logs in and reads tokens; rows in bulk are coded a column at a time."""
