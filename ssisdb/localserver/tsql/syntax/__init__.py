@@ -1,0 +1,1 @@
+"""The tree and the grammar of expressions, queries and data changes."""
