@@ -1,0 +1,1 @@
+"""The Data Flow Task: an engine that moves Polars batches between components."""

@@ -1,0 +1,12 @@
+"""A batch is a Polars frame: columns named by lineage id, in the form that `datatypes` gives each type."""
+
+from ssisdb.dtsx.pipeline import Column
+
+# What a component that makes rows should aim at. The engine cuts longer batches, and passes shorter ones as they are.
+BATCH_ROWS = 100_000
+BATCH_BYTES = 8 << 20
+
+
+def key(column: Column | int) -> str:
+    """Return the name in a batch of a column or a lineage id. Expressions spell it the same way."""
+    return f"#{column if isinstance(column, int) else column.lineage_id}"
