@@ -13,6 +13,7 @@ from ssisdb.dtsx import pipeline
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
 from ssisdb.runtime.task import TaskContext
+from ssisdb.runtime.variables import Slot
 
 _Kept = TypeVar("_Kept")
 ERROR_CODE, ERROR_COLUMN = 1, 2  # special flags
@@ -79,6 +80,13 @@ class Component:
             if reference:
                 return reference
         raise SsisError("No connection manager is chosen.", 0xC020800B)
+
+    def variable(self, property: str) -> Slot:
+        """Find the variable that one of the component's properties names."""
+        name = self.properties.text(property).strip()
+        if not name:
+            raise SsisError(f"The property {property} names no variable.", 0xC02020EE)
+        return self.context.variables.find(name)
 
     def check(self) -> Iterable[SsisError]:
         """Yield or raise every problem that shows without touching a server or a file."""
