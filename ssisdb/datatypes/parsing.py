@@ -1,0 +1,145 @@
+"""Reads numbers, dates and times from text."""
+
+import re
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from ssisdb.datatypes.locales import Locale
+from ssisdb.datatypes.moments import TICKS_PER_SECOND
+from ssisdb.datatypes.problems import ConversionError, Problem
+
+BLANKS = " \t\r\n\xa0"
+
+_LAST_TWO_DIGIT_YEAR = 2029
+_MAX_OFFSET_MINUTES = 14 * 60
+
+_CLOCK = re.compile(
+    r"(?:^|(?<=[ \t]))(\d{1,2})(?::(\d{1,2})(?::(\d{1,2})(?:[.,:](\d{1,9}))?)?|(?= ?[ap]m))"
+    r" ?(?:([ap])\.?m\.?)?(?: ?([+-]) ?(\d{1,2}):(\d\d))?$",
+    re.IGNORECASE | re.ASCII,
+)
+_DAY_PART = r"([0-9]{1,4}|[^\W\d_]{3,12})"
+_DAY = re.compile(rf"{_DAY_PART}[-/., ]{{1,3}}{_DAY_PART}(?:[-/., ]{{1,3}}([0-9]{{1,4}}))?\.?")
+_FAST_DAY = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?", re.ASCII)
+_FAST_CLOCK = re.compile(
+    r"(\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d{1,9}))?)?)?() ?(?:Z|([+-])(\d\d)(?::?(\d\d))?)?", re.ASCII
+)
+_FAST_INTEGER = re.compile(r"[ \t]*([+-]?[0-9]{1,40})?[ \t]*")
+
+
+class Moment(NamedTuple):
+    day: date | None
+    nanoseconds: int  # since midnight
+    offset: int | None  # minutes
+
+
+@cache
+def _number_pattern(locale: Locale) -> re.Pattern[str]:
+    # Windows skips a group separator anywhere, and so reads 1,5 as 15. Here it must stand where groups end.
+    group, point, currency = f"[{locale.groups}]", re.escape(locale.point), re.escape(locale.currency)
+    return re.compile(
+        rf"(?P<open>\()?(?P<sign>[+-])? ?(?:{currency} ?(?P<inner_sign>[+-])?)?"
+        rf"(?P<whole>[0-9]*|[0-9]{{1,3}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:{point}(?P<fraction>[0-9]*))?"
+        rf"(?:[eE](?P<exponent>[+-]?[0-9]{{1,4}}))?(?:[ \xa0]?{currency})?(?P<last_sign>[+-])?(?(open)\))"
+    )
+
+
+def parse_number(text: str, locale: Locale) -> Decimal:
+    match = _number_pattern(locale).fullmatch(text.strip(BLANKS))
+    if not match or not (match["whole"] or match["fraction"]):
+        raise ConversionError(Problem.INVALID)
+    signs = [sign for sign in match.group("open", "sign", "inner_sign", "last_sign") if sign]
+    if len(signs) > 1:
+        raise ConversionError(Problem.INVALID)
+    sign = "-" if signs and signs != ["+"] else ""
+    whole = match["whole"] if match["whole"].isdigit() else re.sub(r"\D", "", match["whole"])
+    return Decimal(f"{sign}{whole}.{match['fraction'] or ''}e{match['exponent'] or 0}")
+
+
+def fast_parse_integer(text: str) -> int:
+    match = _FAST_INTEGER.fullmatch(text)
+    if not match or not text:
+        raise ConversionError(Problem.INVALID)
+    return int(match[1] or 0)
+
+
+def parse_moment(text: str, locale: Locale) -> Moment:
+    """Read a date, a time or both, in ISO form or the locale's."""
+    text = text.strip(BLANKS)
+    clock = _CLOCK.search(text)
+    if not clock:
+        return Moment(_day(text, locale), 0, None)
+    day = text[: clock.start()].rstrip(BLANKS)
+    return _moment(_day(day, locale) if day else None, clock)
+
+
+def fast_parse_moment(text: str, *, time_only: bool) -> Moment:
+    """Read the ISO 8601 forms that the FastParse property allows."""
+    text = text.strip(BLANKS)
+    day, clock = None, text.removeprefix("T")
+    if not time_only:
+        first, _, clock = text.replace(" ", "T", 1).partition("T")
+        parts = _FAST_DAY.fullmatch(first)
+        day = parts and _date(int(parts[1]), int(parts[2] or 1), int(parts[3] or 1))
+        if not day:
+            raise ConversionError(Problem.INVALID)
+        if not clock:
+            return Moment(day, 0, None)
+    match = _FAST_CLOCK.fullmatch(clock)
+    if not match:
+        raise ConversionError(Problem.INVALID)
+    return _moment(day, match)
+
+
+def _moment(day: date | None, clock: re.Match[str]) -> Moment:
+    hour, minute, second = (int(part or 0) for part in clock.group(1, 2, 3))
+    fraction, half, sign, offset_hours, offset_minutes = clock.group(4, 5, 6, 7, 8)
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half in "pP" else 0)
+    offset = int(offset_hours or 0) * 60 + int(offset_minutes or 0)
+    if hour > 23 or minute > 59 or second > 59 or offset > _MAX_OFFSET_MINUTES or int(offset_minutes or 0) > 59:
+        raise ConversionError(Problem.INVALID)
+    nanoseconds = ((hour * 60 + minute) * 60 + second) * TICKS_PER_SECOND * 100 + int((fraction or "").ljust(9, "0"))
+    return Moment(day, nanoseconds, None if not sign else -offset if sign == "-" else offset)
+
+
+def _day(text: str, locale: Locale) -> date:
+    match = _DAY.fullmatch(text)
+    if match:
+        for year, month, day in _readings(match[1], match[2], match[3], locale):
+            number = int(month) if month.isdecimal() else locale.month_named(month)
+            if number and year.isdecimal() and day.isdecimal() and (found := _date(_year(year), number, int(day))):
+                return found
+    raise ConversionError(Problem.INVALID)
+
+
+def _readings(first: str, second: str, third: str | None, locale: Locale) -> list[tuple[str, str, str]]:
+    """List the (year, month, day) that the parts may mean; as in Windows, the first that is a date counts."""
+    if third is None:
+        return [(year, month, "1") for year, month in ((first, second), (second, first)) if len(year) == 4]
+    if first.isdecimal() and len(first) > 2:
+        return [(first, second, third)]
+    month_first, day_first, year_first = (third, first, second), (third, second, first), (first, second, third)
+    if len(third) > 2:
+        return [day_first, month_first] if locale.day_first else [month_first, day_first]
+    if locale.date_form.startswith("%Y") and second.isdecimal():
+        return [year_first, month_first, day_first]
+    if locale.day_first or not second.isdecimal():
+        return [day_first, month_first, year_first]
+    return [month_first, day_first, year_first]
+
+
+def _year(text: str) -> int:
+    year = int(text)
+    if len(text) > 2:
+        return year
+    return 2000 + year if 2000 + year <= _LAST_TWO_DIGIT_YEAR else 1900 + year
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
