@@ -13,7 +13,7 @@ from ssisdb.errors import SsisError
 FILE_NAME = "ssisdb.toml"
 
 
-def _home() -> Path:
+def home() -> Path:
     return Path(os.environ.get("SSISDB_HOME") or Path.home() / ".ssisdb")
 
 
@@ -23,8 +23,8 @@ class Settings:
     paths: Mapping[str, str] = field(default_factory=dict)  # Windows prefix -> local folder or program
     servers: Mapping[str, str] = field(default_factory=dict, repr=False)  # saved name -> connection string
     timezone: str | None = None
-    data: Path = field(default_factory=lambda: _home() / "data")
-    cache: Path = field(default_factory=lambda: _home() / "cache")
+    data: Path = field(default_factory=lambda: home() / "data")
+    cache: Path = field(default_factory=lambda: home() / "cache")
     port: int = 1433
     dashboard_port: int = 8433
     metrics_port: int | None = None

@@ -1,0 +1,6 @@
+"""`python -m ssisdb`."""
+
+from ssisdb.cli.app import main
+
+if __name__ == "__main__":
+    main()
