@@ -1,6 +1,7 @@
 """What a data flow component implements, and what the engine gives it."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
 from typing import ClassVar, Protocol, TypeVar
 
 import polars as pl
@@ -28,6 +29,12 @@ class Flow(Protocol):
     rows_before: int  # on this input before the current batch; for a source, the rows it has sent
 
     def send(self, output: Port, batch: pl.DataFrame) -> None: ...
+
+    def settle(self) -> None:
+        """Wait until every component downstream has processed all that this one has sent."""
+
+    def claim(self, file: Path, *, writing: bool) -> None:
+        """Refuse, as Windows would, to write a file that another component of the run reads or writes."""
 
     def connected(self, port: Port) -> bool: ...
 

@@ -5,10 +5,12 @@ something outside, gets a thread and a short queue, and only when its second bat
 thread, a large one reads, transforms and writes at once, and the batches in memory are few however long the flow is.
 """
 
+import os
 import queue
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
@@ -58,6 +60,7 @@ class Run:
         # Below SSIS's default the author wanted small buffers; at or above it, speed.
         asked = context.properties.integer("DefaultBufferMaxRows", _SSIS_BUFFER_ROWS)
         self.batch_rows = asked if 0 < asked < _SSIS_BUFFER_ROWS else BATCH_ROWS
+        self.files: dict[str, tuple[str, bool]] = {}  # real path -> its first user, and whether that writes
         self._lock = threading.Lock()
         self.stages = {definition.id: Stage(self, definition) for definition in definitions}
 
@@ -148,6 +151,23 @@ class Stage:
         if self._component is None:
             self._component = component_class(self.definition.kind)(self.definition, self.run.context, self)
         return self._component
+
+    def settle(self) -> None:
+        reached = {self.definition.id}
+        for stage in self.run.stages.values():  # Upstream first.
+            if stage.definition.id in reached:
+                if stage is not self and stage._inbox is not None:
+                    stage._inbox.join()
+                links = (self.run.graph.leaving.get(port.id) for port in stage.definition.outputs)
+                reached.update(link.receiver.id for link in links if link)
+        self.cancellation.check()
+
+    def claim(self, file: Path, *, writing: bool) -> None:
+        name = self.definition.name
+        other, other_writes = self.run.files.setdefault(os.path.realpath(file), (name, writing))
+        if other != name and (writing or other_writes):
+            use = "writes" if other_writes else "reads"
+            raise SsisError(f'{file} is in use: "{other}" {use} it in the same data flow.', 0xC020200E)
 
     def connected(self, port: Port) -> bool:
         return port.id in self.run.graph.leaving or port.id in self.run.graph.arriving
@@ -258,6 +278,8 @@ class Stage:
                 self._take(*delivery)
             except Canceled:
                 continue  # Keep emptying the queue, or a sender would wait for ever.
+            finally:
+                inbox.task_done()
 
     def _take(self, input: Port, batch: pl.DataFrame | None) -> None:
         self.rows_before = self._rows_in[input.id]
