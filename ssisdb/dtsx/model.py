@@ -177,3 +177,5 @@ class Project:
     packages: Mapping[str, Package] = field(default_factory=dict)
     parameters: tuple[Parameter, ...] = ()
     connections: tuple[Connection, ...] = ()
+    properties: Properties = field(default_factory=Properties)  # ID, Description, Version*, Creat*, FormatVersion
+    entry_points: frozenset[str] = frozenset()  # file names
