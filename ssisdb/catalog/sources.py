@@ -24,7 +24,7 @@ class Sources:
     migrations: tuple[SqlFile, ...]  # each runs once, in this order
     objects: tuple[SqlFile, ...]  # each after those that it names
     before: SqlFile
-    after: SqlFile
+    keys: SqlFile
 
 
 def _migrations(folder: Path) -> list[Path]:
@@ -51,5 +51,5 @@ def read_sources(folder: Path = SQL_FOLDER) -> Sources:
         migrations=tuple(map(read, _migrations(folder))),
         objects=tuple(objects[name] for name in TopologicalSorter(needs).static_order()),
         before=read(folder / "install/before.sql"),
-        after=read(folder / "install/after.sql"),
+        keys=read(folder / "install/keys.sql"),
     )
