@@ -1,5 +1,6 @@
 """The bytes of dates and times. A cast to binary and the wire agree on them but for order and a leading scale."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ssisdb.localserver.values import temporal
@@ -23,18 +24,26 @@ def scaled_to_bytes(value: Any, of: SqlType) -> bytes:
     return data + offset.to_bytes(2, "little", signed=True) if of.kind is Kind.DATETIMEOFFSET else data
 
 
-def scaled_from_bytes(data: bytes, of: SqlType) -> int | str:
-    size = time_size(of.scale)
-    rest: int = int.from_bytes(data[:size], "little") * 10 ** (7 - of.scale)
-    ticks = int.from_bytes(data[size : size + 3], "little") * DAY + rest
-    if len(data) != max_length(of) or rest >= DAY or ticks >= temporal.END:
-        raise ValueError(f"not a {of}")
-    if of.kind is not Kind.DATETIMEOFFSET:
-        return ticks
-    offset = int.from_bytes(data[-2:], "little", signed=True)
-    if abs(offset) > temporal.MAX_OFFSET_MINUTES or not 0 <= ticks + offset * MINUTE < temporal.END:
-        raise ValueError(f"not a {of}")
-    return temporal.pack_offset(ticks, offset)
+def scaled_reader(of: SqlType) -> Callable[[bytes], int | str]:
+    """The reverse of `scaled_to_bytes`, which raises ValueError for bytes that are no such value."""
+    bits, size, has_offset = 8 * time_size(of.scale), max_length(of), of.kind is Kind.DATETIMEOFFSET
+    mask: int = 2**bits - 1
+    unit: int = 10 ** (7 - of.scale)
+
+    def read(data: bytes) -> int | str:
+        number = int.from_bytes(data, "little")
+        rest = (number & mask) * unit
+        ticks = (number >> bits & 0xFFFFFF) * DAY + rest
+        if len(data) != size or rest >= DAY or ticks >= temporal.END:
+            raise ValueError(f"not a {of}")
+        if not has_offset:
+            return ticks
+        offset = int.from_bytes(data[-2:], "little", signed=True)
+        if abs(offset) > temporal.MAX_OFFSET_MINUTES or not 0 <= ticks + offset * MINUTE < temporal.END:
+            raise ValueError(f"not a {of}")
+        return temporal.pack_offset(ticks, offset)
+
+    return read
 
 
 def from_days_and_time(days: int, time: int, of: SqlType) -> int | str:
@@ -67,7 +76,7 @@ def temporal_from_binary(data: bytes, of: SqlType) -> int | str:
         result = temporal.fit(int.from_bytes(data[:3], "little") * DAY, 0, of)
     elif of.kind is not Kind.DATE and data and data[0] <= 7:
         stored = SqlType(of.kind, scale=data[0])
-        value = scaled_from_bytes(data[1 : 1 + max_length(stored)], stored)
+        value = scaled_reader(stored)(data[1 : 1 + max_length(stored)])
         result = temporal.fit(*temporal.local(value, stored), of)
     if result is None:
         raise ValueError(f"not a {of}")
