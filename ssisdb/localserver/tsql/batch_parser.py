@@ -1,0 +1,517 @@
+"""Parses a batch into statements."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+from ssisdb.localserver.errors import CompileError, NotSupported
+from ssisdb.localserver.tsql import definitions
+from ssisdb.localserver.tsql import statements as tree
+from ssisdb.localserver.tsql.definition_parser import DefinitionParser
+from ssisdb.localserver.tsql.statements import Statement
+from ssisdb.localserver.tsql.syntax import nodes
+from ssisdb.localserver.tsql.syntax import parser as syntax
+from ssisdb.localserver.tsql.syntax.nodes import Expression, Literal
+from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
+
+MAX_BATCH_CHARACTERS = 32 * 2**20
+
+_DATA_STARTS = ("SELECT", "WITH", "(", "INSERT", "UPDATE", "DELETE", "MERGE")
+_COMPOUND = ("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
+_VALUE_OPTIONS = (
+    *("DATEFIRST", "DATEFORMAT", "DEADLOCK_PRIORITY", "LOCK_TIMEOUT", "LANGUAGE", "ROWCOUNT", "TEXTSIZE"),
+    *("CONTEXT_INFO", "QUERY_GOVERNOR_COST_LIMIT"),
+)
+_CURSOR_OPTIONS = (
+    *("LOCAL", "GLOBAL", "FORWARD_ONLY", "SCROLL", "STATIC", "KEYSET", "DYNAMIC", "FAST_FORWARD", "READ_ONLY"),
+    *("SCROLL_LOCKS", "OPTIMISTIC", "TYPE_WARNING", "INSENSITIVE"),
+)
+_LITERALS: dict[TokenKind, nodes.LiteralKind] = {
+    TokenKind.NUMBER: "number",
+    TokenKind.MONEY: "money",
+    TokenKind.BINARY: "binary",
+    TokenKind.STRING: "string",
+    TokenKind.NSTRING: "nstring",
+}
+_REFUSED = ("BACKUP", "RESTORE", "SHUTDOWN", "SETUSER", "READTEXT", "WRITETEXT", "UPDATETEXT", "SEND", "RECEIVE")
+
+
+def parse_batch(text: str, *, quoted_identifier: bool = True) -> tuple[Statement, ...]:
+    if len(text) > MAX_BATCH_CHARACTERS:
+        raise NotSupported(f"A batch of more than {MAX_BATCH_CHARACTERS:,} characters")
+    return BatchParser(Cursor(text, quoted_identifier=quoted_identifier)).batch()
+
+
+def parse_parameters(text: str) -> tuple[tree.Declaration, ...]:
+    """The parameter list of sp_executesql."""
+    parser = BatchParser(Cursor(text))
+    parameters = parser.parameters()
+    if not parser.cursor.at_end:
+        raise parser.cursor.error()
+    return parameters
+
+
+@lru_cache(maxsize=2048)
+def parse_name(text: str) -> nodes.ObjectName | None:
+    """A name that came as a string, as OBJECT_ID takes it; None if it is not one."""
+    try:
+        parser = BatchParser(Cursor(text))
+        name = parser.object_name()
+        if parser.cursor.at_end:
+            return name
+    except CompileError:
+        pass
+    # In a string, names need no quotes even if they are keywords or hold spaces.
+    parts = [part[1:-1] if part[:1] == "[" and part[-1:] == "]" else part for part in text.split(".")]
+    if len(parts) > 4 or not parts[-1]:
+        return None
+    return nodes.ObjectName(parts[-1], *(part or None for part in reversed(parts[:-1])))
+
+
+@lru_cache(maxsize=2048)
+def parse_expression(text: str) -> Expression:
+    return BatchParser(Cursor(text)).expression()
+
+
+@lru_cache(maxsize=2048)
+def parse_condition(text: str) -> nodes.Condition:
+    return BatchParser(Cursor(text)).condition()
+
+
+class BatchParser(DefinitionParser):
+    def batch(self) -> tuple[Statement, ...]:
+        cursor = self.cursor
+        first: tuple[Statement, ...] = ()
+        # The first statement may call a procedure without EXEC.
+        if cursor.token.is_name and cursor.peek().key not in (":", "TRIGGER") and cursor.token.key not in _STATEMENTS:
+            line = cursor.token.line
+            first = (replace(self._execute(), line=line),)
+        return first + self.statements(until_end=False)
+
+    def statements(self, *, until_end: bool) -> tuple[Statement, ...]:
+        cursor = self.cursor
+        body = []
+        while True:
+            while cursor.accept(";"):
+                pass
+            if cursor.at("END") if until_end else cursor.at_end:
+                return tuple(body)
+            body.append(self._statement())
+
+    def _statement(self) -> Statement:
+        cursor = self.cursor
+        token = cursor.token
+        statement: Statement
+        if token.is_name and cursor.peek().key == ":":
+            statement = tree.Label(cursor.name())
+            cursor.advance()
+        elif cursor.accept("INSERT", "BULK"):
+            statement = self._insert_bulk()
+        elif cursor.accept("UPDATE", "STATISTICS"):
+            statement = self.maintain()
+        elif token.key in _DATA_STARTS:
+            statement = self._data()
+        elif token.key in _STATEMENTS:
+            cursor.advance()
+            with cursor.nested():
+                statement = _STATEMENTS[token.key](self)
+        elif token.key in _REFUSED:
+            statement = self.refuse(cursor.advance().key)
+        else:
+            raise cursor.error()
+        return replace(statement, line=token.line)
+
+    def _data(self) -> Statement:
+        cursor = self.cursor
+        if cursor.at("WITH") and cursor.position and cursor.tokens[cursor.position - 1].key not in _BEFORE_WITH:
+            self._check_terminated()
+        statement = syntax.data_statement(cursor)
+        if isinstance(statement, nodes.Insert) and statement.from_execute:
+            cursor.expect_any("EXEC", "EXECUTE")
+            return tree.Data(statement, self._execute())
+        return tree.Data(statement)
+
+    def _check_terminated(self) -> None:
+        if self.cursor.position != self._branch_start:
+            message = (
+                "Incorrect syntax near the keyword 'with'. If this statement is a common table expression, "
+                "the previous statement must be terminated with a semicolon."
+            )
+            raise CompileError(319, message, severity=15, line=self.cursor.token.line)
+
+    _branch_start = -1
+
+    def _branch(self) -> Statement:
+        self._branch_start = self.cursor.position
+        statement = self._statement()
+        return tree.Block((statement, self._branch())) if isinstance(statement, tree.Label) else statement
+
+    def _if(self) -> Statement:
+        cursor = self.cursor
+        condition, then = self.condition(), self._branch()
+        has_else = cursor.accept("ELSE") or cursor.accept(";", "ELSE")
+        return tree.If(condition, then, self._branch() if has_else else None)
+
+    def _while(self) -> Statement:
+        return tree.While(self.condition(), self._branch())
+
+    def _begin(self) -> Statement:
+        cursor = self.cursor
+        if cursor.accept("DISTRIBUTED") or cursor.token.key in ("TRAN", "TRANSACTION"):
+            return self._transaction("BEGIN")
+        if cursor.at("DIALOG") or cursor.at("CONVERSATION"):
+            return self.refuse("Service Broker")
+        is_try = cursor.accept("TRY")
+        body = self.statements(until_end=True)
+        if not body:
+            raise cursor.error()
+        cursor.expect("END")
+        if not is_try:
+            return tree.Block(body)
+        cursor.expect("TRY", "BEGIN", "CATCH")
+        handler = self.statements(until_end=True)
+        cursor.expect("END", "CATCH")
+        return tree.Try(body, handler)
+
+    def _transaction(self, action: str) -> Statement:
+        cursor = self.cursor
+        name: Expression | None = None
+        if cursor.accept_any("TRAN", "TRANSACTION"):
+            if cursor.token.kind is TokenKind.VARIABLE:
+                name = nodes.Variable(self.variable())
+            elif cursor.token.is_name and cursor.peek().key != ":":
+                name = Literal("nstring", cursor.name())
+            if action == "BEGIN" and cursor.accept("WITH", "MARK") and cursor.token.is_string:
+                cursor.advance()
+        elif action in ("BEGIN", "SAVE"):
+            raise cursor.error()
+        else:
+            cursor.accept("WORK")
+        if action == "SAVE" and name is None:
+            raise cursor.error()
+        if action == "COMMIT" and cursor.accept("WITH"):
+            cursor.skip_parentheses()
+        return tree.TransactionControl(action, name)
+
+    def _return(self) -> Statement:
+        cursor = self.cursor
+        bare = self.at_statement_end or cursor.at("WITH") or cursor.peek().key == ":"
+        return tree.Return(None if bare else self.expression())
+
+    def _throw(self) -> Statement:
+        cursor = self.cursor
+        before = cursor.tokens[cursor.position - 2].key if cursor.position > 1 else ";"
+        if before not in _BEFORE_WITH and before != "END" and cursor.position - 1 != self._branch_start:
+            cursor.position -= 1
+            raise cursor.error()
+        if cursor.token.kind not in (TokenKind.NUMBER, TokenKind.VARIABLE) and not cursor.at("-"):
+            return tree.Throw(())
+        arguments = cursor.separated(self._constant)
+        if len(arguments) != 3:
+            raise cursor.error()
+        return tree.Throw(arguments)
+
+    def _raiserror(self) -> Statement:
+        cursor = self.cursor
+        arguments = cursor.parenthesized(self._constant)
+        if len(arguments) < 3:
+            cursor.position -= 1
+            raise cursor.error()
+        options: tuple[str, ...] = ()
+        if cursor.accept("WITH"):
+            options = cursor.separated(lambda: cursor.expect_any("LOG", "NOWAIT", "SETERROR"))
+        return tree.RaiseError(arguments, options)
+
+    def _waitfor(self) -> Statement:
+        if self.cursor.at("("):
+            return self.refuse("WAITFOR (RECEIVE)")
+        return tree.WaitFor(self.cursor.expect_any("DELAY", "TIME") == "DELAY", self._constant())
+
+    def _constant(self) -> Expression:
+        """A literal or a variable: all that EXEC, RAISERROR and THROW take."""
+        cursor = self.cursor
+        if cursor.accept("NULL"):
+            return Literal("null")
+        if sign := cursor.accept_any("-", "+"):
+            number = cursor.take(TokenKind.NUMBER, TokenKind.MONEY)
+            return nodes.Unary(sign, Literal(_LITERALS[number.kind], number.text))
+        token = cursor.take(TokenKind.VARIABLE, *_LITERALS)
+        if token.kind is not TokenKind.VARIABLE:
+            return Literal(_LITERALS[token.kind], token.text)
+        return nodes.Call(token.text.upper()) if token.text.startswith("@@") else nodes.Variable(token.text)
+
+    def argument_value(self) -> Expression:
+        if self.cursor.accept("DEFAULT"):
+            return nodes.Default()
+        return Literal("nstring", self.cursor.name()) if self.cursor.token.is_name else self._constant()
+
+    def _declare(self) -> Statement:
+        cursor = self.cursor
+        if cursor.token.kind is not TokenKind.VARIABLE:
+            return self._cursor_definition(cursor.name())
+        if cursor.peek().key == "TABLE" or (cursor.peek().key == "AS" and cursor.peek(2).key == "TABLE"):
+            name = self.variable()
+            cursor.accept("AS")
+            cursor.advance()
+            return definitions.DeclareTable(name, self.table_elements())
+        return tree.Declare(cursor.separated(self._declaration))
+
+    def _declaration(self) -> tree.Declaration:
+        name = self.variable()
+        self.cursor.accept("AS")
+        if self.cursor.accept("CURSOR"):
+            return tree.Declaration(name, nodes.TypeName("cursor"))
+        type = self.type_name()
+        return tree.Declaration(name, type, self.expression() if self.cursor.accept("=") else None)
+
+    def _cursor_definition(self, name: str) -> Statement:
+        cursor = self.cursor
+        options = []
+        while not cursor.accept("FOR"):
+            options.append(cursor.expect_any("CURSOR", *_CURSOR_OPTIONS))
+        if "CURSOR" not in options:
+            raise cursor.error()
+        query = self.query()
+        if cursor.accept("FOR", "UPDATE"):
+            if cursor.accept("OF"):
+                cursor.separated(self.object_name)
+        elif cursor.accept("FOR", "READ", "ONLY"):
+            options.append("READ_ONLY")
+        return tree.DeclareCursor(name, tuple(options), query)
+
+    def _cursor_name(self) -> tuple[str, bool]:
+        if self.cursor.token.kind is TokenKind.VARIABLE:
+            return self.variable(), False
+        is_global = self.cursor.peek().is_name and self.cursor.accept("GLOBAL")
+        return self.cursor.name(), is_global
+
+    def _open(self) -> Statement:
+        if self.cursor.peek().key == "KEY":
+            return self.open_key()
+        return tree.CursorControl("OPEN", *self._cursor_name())
+
+    def _close(self) -> Statement:
+        if self.cursor.peek().key == "KEY" or self.cursor.at("ALL"):
+            return self.close_key()
+        return tree.CursorControl("CLOSE", *self._cursor_name())
+
+    def _fetch(self) -> Statement:
+        cursor = self.cursor
+        direction = cursor.accept_any("NEXT", "PRIOR", "FIRST", "LAST", "ABSOLUTE", "RELATIVE")
+        offset = self._constant() if direction in ("ABSOLUTE", "RELATIVE") else None
+        if not cursor.accept("FROM") and direction:
+            raise cursor.error()
+        name, is_global = self._cursor_name()
+        into = cursor.separated(self.variable) if cursor.accept("INTO") else ()
+        return tree.Fetch(name, is_global, direction or "NEXT", offset, into)
+
+    def _set(self) -> Statement:
+        cursor = self.cursor
+        if cursor.token.kind is TokenKind.VARIABLE:
+            return self._set_variable()
+        if cursor.accept("IDENTITY_INSERT"):
+            return tree.SetIdentityInsert(self.object_name(), cursor.expect_any("ON", "OFF") == "ON")
+        if cursor.accept_any("TRANSACTION", "TRAN"):
+            cursor.expect("ISOLATION", "LEVEL")
+            level = cursor.expect_any("READ", "REPEATABLE", "SNAPSHOT", "SERIALIZABLE")
+            if level in ("READ", "REPEATABLE"):
+                level += " " + (cursor.expect_any("COMMITTED", "UNCOMMITTED") if level == "READ" else self.word())
+            return tree.SetOption(("ISOLATION",), Literal("string", level))
+        if name := cursor.accept_any(*_VALUE_OPTIONS):
+            return tree.SetOption((name,), self.argument_value())
+        prefix = "STATISTICS " if cursor.accept("STATISTICS") else ""
+        names = tuple(prefix + name for name in cursor.separated(self.word))
+        return tree.SetOption(names, cursor.expect_any("ON", "OFF") == "ON")
+
+    def _set_variable(self) -> Statement:
+        cursor = self.cursor
+        name = self.variable()
+        if cursor.accept("."):
+            return self.refuse(f"SET {name}.{cursor.name()}()")
+        operator = cursor.expect_any("=", *_COMPOUND)
+        if cursor.at("CURSOR"):
+            return self._cursor_definition(name)
+        value = self.expression()
+        if operator != "=":
+            value = nodes.Arithmetic(nodes.Variable(name), ((operator[0], value),))
+        return tree.SetVariable(name, value)
+
+    def _execute_statement(self) -> Statement:
+        if not self.cursor.accept("AS"):
+            return self._execute()
+        context = self._context()
+        if self.cursor.at("WITH", "COOKIE"):
+            return self.refuse("EXECUTE AS ... WITH COOKIE")
+        return replace(context, no_revert=self.cursor.accept("WITH", "NO", "REVERT"))
+
+    def _context(self) -> tree.ExecuteAs:
+        kind = self.cursor.expect_any("LOGIN", "USER", "CALLER")
+        if kind == "CALLER":
+            return tree.ExecuteAs(kind, None)
+        self.cursor.expect("=")
+        return tree.ExecuteAs(kind, self.expression())
+
+    def _execute(self) -> tree.Execute:
+        cursor = self.cursor
+        if cursor.accept("("):
+            parts = [self._constant()]
+            while cursor.accept("+"):
+                parts.append(self._constant())
+            if cursor.at(",") or cursor.at(")", "AT"):
+                raise NotSupported("EXECUTE ... AT a linked server", line=cursor.token.line)
+            cursor.expect(")")
+            context = self._context() if cursor.accept("AS") else None
+            return tree.Execute(None, text=tuple(parts), context=context, result_sets=self._execute_options())
+        status = None
+        if cursor.token.kind is TokenKind.VARIABLE and cursor.peek().key == "=":
+            status = self.variable()
+            cursor.advance()
+        procedure = self._constant() if cursor.token.kind is TokenKind.VARIABLE else self.object_name()
+        if cursor.at(";") and cursor.peek().text == "1" and cursor.peek().kind is TokenKind.NUMBER:
+            cursor.position += 2
+        token = cursor.token
+        has_arguments = token.kind in _LITERALS or token.kind is TokenKind.VARIABLE
+        has_arguments |= token.key in ("-", "+", "NULL", "DEFAULT") or (token.is_name and cursor.peek().key != ":")
+        arguments = cursor.separated(self._argument) if has_arguments else ()
+        for position, argument in enumerate(arguments[1:], 1):
+            if arguments[position - 1].name and not argument.name:
+                message = (
+                    f"Must pass parameter number {position + 1} and subsequent parameters as '@name = value'. "
+                    "After the form '@name = value' has been used, all subsequent parameters must be passed in "
+                    "the form '@name = value'."
+                )
+                raise CompileError(119, message, severity=15, line=token.line)
+        return tree.Execute(procedure, arguments, status, result_sets=self._execute_options())
+
+    def _argument(self) -> tree.CallArgument:
+        cursor = self.cursor
+        name = ""
+        if cursor.token.kind is TokenKind.VARIABLE and cursor.peek().key == "=":
+            name = self.variable()
+            cursor.advance()
+        value = self.argument_value()
+        output = cursor.accept_any("OUT", "OUTPUT") is not None
+        if output and not isinstance(value, nodes.Variable):
+            message = "Cannot use the OUTPUT option when passing a constant to a stored procedure."
+            raise CompileError(179, message, severity=15, line=cursor.token.line)
+        return tree.CallArgument(name, value, output)
+
+    def _execute_options(self) -> tuple[tuple[tree.ResultColumn, ...], ...] | None:
+        cursor = self.cursor
+        result_sets: tuple[tuple[tree.ResultColumn, ...], ...] | None = None
+        more = cursor.peek().key in ("RECOMPILE", "RESULT") and cursor.accept("WITH")
+        while more:
+            if not cursor.accept("RECOMPILE"):
+                cursor.expect("RESULT", "SETS")
+                if cursor.accept("NONE"):
+                    result_sets = ()
+                elif not cursor.accept("UNDEFINED"):
+                    result_sets = cursor.parenthesized(self._result_set)
+            more = cursor.accept(",")
+        return result_sets
+
+    def _result_set(self) -> tuple[tree.ResultColumn, ...]:
+        if self.cursor.at("AS"):
+            raise NotSupported("WITH RESULT SETS (AS ...)", line=self.cursor.token.line)
+        return self.cursor.parenthesized(self._result_column)
+
+    def _result_column(self) -> tree.ResultColumn:
+        cursor = self.cursor
+        name, type = cursor.name(), self.type_name()
+        if cursor.accept("COLLATE"):
+            cursor.name()
+        cursor.accept("NULL")
+        return tree.ResultColumn(name, type, not cursor.accept("NOT", "NULL"))
+
+    def _enable(self, enabled: bool) -> Statement:
+        cursor = self.cursor
+        cursor.expect("TRIGGER")
+        names = () if cursor.accept("ALL") else tuple(name.name for name in cursor.separated(self.object_name))
+        cursor.expect("ON")
+        if cursor.token.key in ("DATABASE", "ALL"):
+            return self.refuse("A DDL or logon trigger")
+        return definitions.EnableTriggers(self.object_name(), names, enabled)
+
+    def _truncate(self) -> Statement:
+        self.cursor.expect("TABLE")
+        table = self.object_name()
+        return self.refuse("TRUNCATE of partitions") if self.cursor.at("WITH", "(") else definitions.Truncate(table)
+
+    def _bulk(self) -> Statement:
+        cursor = self.cursor
+        cursor.expect("INSERT")
+        table = self.object_name()
+        cursor.expect("FROM")
+        path = cursor.string()
+        return tree.BulkInsert(table, path, (), self.options_in_parentheses() if cursor.accept("WITH") else {})
+
+    def _insert_bulk(self) -> Statement:
+        cursor = self.cursor
+        table = self.object_name()
+        columns = tuple(column.name for column in self._result_set()) if cursor.at("(") else ()
+        return tree.BulkInsert(table, None, columns, self.options_in_parentheses() if cursor.accept("WITH") else {})
+
+    def _dbcc(self) -> Statement:
+        cursor = self.cursor
+        command = self.word()
+        arguments = cursor.parenthesized(self._dbcc_argument) if cursor.at("(") else ()
+        return tree.Dbcc(command, arguments, tuple(self.options()) if cursor.accept("WITH") else ())
+
+    def _dbcc_argument(self) -> Expression:
+        if self.cursor.token.is_name:
+            return Literal("nstring", str(self.object_name()))
+        return self._constant()
+
+    def _housekeeping(self) -> Statement:
+        self.skip_statement()
+        return definitions.Maintain(None)
+
+    def _add(self) -> Statement:
+        self.cursor.expect("SIGNATURE")
+        return self.signature(add=True)
+
+
+# WITH and THROW are not taken for the start of a statement unless the one before has ended.
+_BEFORE_WITH = (";", "BEGIN", "TRY", "CATCH", "AS", ":", "END")
+
+_STATEMENTS: dict[str, Callable[[BatchParser], Statement]] = {
+    "ADD": BatchParser._add,
+    "ALTER": BatchParser.alter,
+    "BEGIN": BatchParser._begin,
+    "BREAK": lambda parser: tree.Break(),
+    "BULK": BatchParser._bulk,
+    "CHECKPOINT": BatchParser._housekeeping,
+    "CLOSE": BatchParser._close,
+    "COMMIT": lambda parser: parser._transaction("COMMIT"),
+    "CONTINUE": lambda parser: tree.Continue(),
+    "CREATE": BatchParser.create,
+    "DBCC": BatchParser._dbcc,
+    "DEALLOCATE": lambda parser: tree.CursorControl("DEALLOCATE", *parser._cursor_name()),
+    "DECLARE": BatchParser._declare,
+    "DENY": lambda parser: parser.permissions("DENY"),
+    "DISABLE": lambda parser: parser._enable(False),
+    "DROP": BatchParser.drop,
+    "ENABLE": lambda parser: parser._enable(True),
+    "EXEC": BatchParser._execute_statement,
+    "EXECUTE": BatchParser._execute_statement,
+    "FETCH": BatchParser._fetch,
+    "GOTO": lambda parser: tree.Goto(parser.cursor.name()),
+    "GRANT": lambda parser: parser.permissions("GRANT"),
+    "IF": BatchParser._if,
+    "KILL": lambda parser: tree.Kill(parser.cursor.integer()),
+    "OPEN": BatchParser._open,
+    "PRINT": lambda parser: tree.Print(parser.expression()),
+    "RAISERROR": BatchParser._raiserror,
+    "RECONFIGURE": BatchParser._housekeeping,
+    "RETURN": BatchParser._return,
+    "REVERT": lambda parser: tree.Revert(),
+    "REVOKE": lambda parser: parser.permissions("REVOKE"),
+    "ROLLBACK": lambda parser: parser._transaction("ROLLBACK"),
+    "SAVE": lambda parser: parser._transaction("SAVE"),
+    "SET": BatchParser._set,
+    "THROW": BatchParser._throw,
+    "TRUNCATE": BatchParser._truncate,
+    "USE": lambda parser: tree.Use(parser.cursor.name()),
+    "WAITFOR": BatchParser._waitfor,
+    "WHILE": BatchParser._while,
+}

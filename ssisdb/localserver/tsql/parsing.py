@@ -1,0 +1,82 @@
+"""What the parsers of all statements share."""
+
+from ssisdb.localserver.tsql.definitions import Options
+from ssisdb.localserver.tsql.statements import Refused
+from ssisdb.localserver.tsql.syntax import nodes, parser
+from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
+
+STATEMENT_STARTS = frozenset(
+    """
+    ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE DECLARE DELETE DENY DROP ELSE
+    END EXEC EXECUTE FETCH GOTO GRANT IF INSERT KILL MERGE OPEN PRINT RAISERROR RECONFIGURE RESTORE RETURN REVERT
+    REVOKE ROLLBACK SAVE SELECT SET TRUNCATE UPDATE USE WAITFOR WHILE ;
+    """.split()  # noqa: SIM905
+)
+
+
+class StatementParser:
+    def __init__(self, cursor: Cursor) -> None:
+        self.cursor = cursor
+
+    def expression(self) -> nodes.Expression:
+        return parser.expression(self.cursor)
+
+    def condition(self) -> nodes.Condition:
+        return parser.condition(self.cursor)
+
+    def query(self) -> nodes.Query:
+        return parser.query(self.cursor)
+
+    def object_name(self) -> nodes.ObjectName:
+        return parser.object_name(self.cursor)
+
+    def type_name(self) -> nodes.TypeName:
+        return parser.type_name(self.cursor)
+
+    @property
+    def at_statement_end(self) -> bool:
+        return self.cursor.at_end or self.cursor.token.key in STATEMENT_STARTS
+
+    def skip_statement(self) -> None:
+        while not self.at_statement_end:
+            if self.cursor.at("("):
+                self.cursor.skip_parentheses()
+            else:
+                self.cursor.advance()
+
+    def refuse(self, construct: str) -> Refused:
+        self.skip_statement()
+        return Refused(construct)
+
+    def variable(self) -> str:
+        return self.cursor.take(TokenKind.VARIABLE).text
+
+    def names(self) -> tuple[str, ...]:
+        """A list of names in parentheses, if one comes next."""
+        return self.cursor.parenthesized(self.cursor.name) if self.cursor.at("(") else ()
+
+    def word(self) -> str:
+        return self.cursor.take(TokenKind.WORD).key
+
+    def options(self) -> Options:
+        """`NAME [= value], ...`"""
+        return dict(self.cursor.separated(self._option))
+
+    def options_in_parentheses(self) -> Options:
+        return dict(self.cursor.parenthesized(self._option))
+
+    def _option(self) -> tuple[str, str]:
+        cursor = self.cursor
+        name, value = self.word(), ""
+        if cursor.accept("="):
+            token = cursor.advance()
+            value = token.key if token.key in ("ON", "OFF") else token.text
+            if token.kind is TokenKind.BINARY:
+                value = "0x" + value
+            while word := cursor.accept_any("MINUTES", "HASHED", "MUST_CHANGE", "UNLOCK"):
+                name = "HASHED" if word == "HASHED" else name
+            if cursor.at("ON", "PARTITIONS"):
+                cursor.expect("ON", "PARTITIONS")
+        if cursor.at("(") and cursor.peek().key != "SELECT":
+            cursor.skip_parentheses()
+        return name, value
