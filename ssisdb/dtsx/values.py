@@ -149,5 +149,4 @@ _READERS: dict[VariableType, Callable[[str], object]] = {
     VariableType.DOUBLE: float,
     VariableType.DECIMAL: Decimal,
     VariableType.DATETIME: _date,
-    VariableType.CHAR: lambda text: chr(int(text)),
 }
