@@ -1,0 +1,99 @@
+"""Flat File Destination."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+import polars as pl
+
+from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.component import Destination
+from ssisdb.dataflow.faults import Fault, RowFailure
+from ssisdb.dataflow.flatfile.layout import UTF_16, layout_of
+from ssisdb.dataflow.flatfile.writer import WRITTEN_AS_THEY_ARE, Unwritable, Writer
+from ssisdb.datatypes.convert import text_of
+from ssisdb.dtsx.pipeline import Column, Port
+from ssisdb.errors import SsisError
+
+
+class FlatFileDestination(Destination):
+    _file: BinaryIO | None = None
+    _warned = False
+
+    def check(self) -> Iterator[SsisError]:
+        manager = self.context.connection(self.connection_reference)
+        layout = layout_of(manager.definition, manager.properties)
+        for column in self._mapped_columns():
+            layout.position(column)
+        yield from manager.check()
+
+    def start(self) -> None:
+        manager = self.context.connection(self.connection_reference)
+        properties = manager.properties
+        self._layout = layout = layout_of(manager.definition, properties)
+        self._writer = self.flow.kept(layout, lambda: Writer(layout))
+        self._columns = {layout.position(column): column for column in self._mapped_columns()}
+        path = manager.path()
+        self.flow.claim(path, writing=True)
+        try:
+            self._file = file = path.open("wb" if self.properties.flag("Overwrite", True) else "a+b")
+        except OSError as error:
+            raise SsisError(
+                f'Cannot open the datafile "{properties.text("ConnectionString")}" ({path}): {error.strerror}.',
+                0xC020200E,
+            ) from error
+        is_new = not file.seekable() or file.tell() == 0
+        if is_new and layout.code_page == UTF_16:
+            file.write(codecs.BOM_UTF16_LE)
+        if not is_new:
+            self._end_last_row(file)
+        file.write(self._writer.encoded(self.properties.text("Header")))
+        if is_new and layout.names_row:
+            file.write(self._writer.names_row())
+
+    def process(self, input: Port, batch: pl.DataFrame) -> None:
+        assert self._file is not None
+        fields = [self._field(batch, self._columns.get(position)) for position in range(len(self._layout.columns))]
+        try:
+            data, exposed = self._writer.rows(fields)
+        except Unwritable as error:
+            values = fields[error.position]
+            fault = Fault(values.is_null(), 0xC02020A1, str(error), self._columns[error.position], values, True)
+            raise RowFailure(fault, error.index, self.place(self.flow.rows_before + error.index + 1)) from None
+        self._file.write(data)
+        self.rows_written += batch.height
+        if exposed is not None and not self._warned:
+            self._warned = True
+            self.warning(
+                f'Values of "{self._columns[exposed].name}" hold a delimiter or a line ending, so the file cannot be '
+                "read back as it was written. Set a TextQualifier on the connection manager."
+            )
+
+    def finish(self) -> None:
+        assert self._file is not None
+        self._file.close()
+
+    def close(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):  # Only after a failure is the file still open, and that has been reported.
+                self._file.close()
+
+    def _mapped_columns(self) -> list[Column]:
+        return [column for column in self.input.columns if column.external]
+
+    def _field(self, batch: pl.DataFrame, column: Column | None) -> pl.Series:
+        if column is None:
+            return pl.Series(dtype=pl.String).clear(batch.height)
+        values = batch[key(column)]
+        return values if values.dtype in WRITTEN_AS_THEY_ARE else text_of(values, column.type, self.locale_id)
+
+    def _end_last_row(self, file: BinaryIO) -> None:
+        """Keep the first new row from running on from a last line that has no ending."""
+        delimiter = self._layout.row_delimiter
+        if delimiter.endswith(("\r", "\n")):
+            file.seek(max(0, file.tell() - 4))
+            tail = file.read()
+            endings = (self._writer.encoded("\r"), self._writer.encoded("\n"))
+            if not tail.endswith(endings) and tail not in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+                file.write(self._writer.encoded(delimiter))

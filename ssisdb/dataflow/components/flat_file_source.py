@@ -1,0 +1,147 @@
+"""Flat File Source."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from typing import BinaryIO
+
+import polars as pl
+
+from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.component import Component
+from ssisdb.dataflow.conversion import ConversionCodes, convert_column
+from ssisdb.dataflow.faults import Fault
+from ssisdb.dataflow.flatfile.decoding import is_single_byte
+from ssisdb.dataflow.flatfile.layout import layout_of
+from ssisdb.dataflow.flatfile.reader import Reader, splitter_for
+from ssisdb.dataflow.flatfile.rows import Rows
+from ssisdb.datatypes.columns import polars_type
+from ssisdb.datatypes.convert import convert
+from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.dtsx.pipeline import Column
+from ssisdb.errors import SsisError, Unsupported
+
+_CODES = ConversionCodes(invalid=-1071607676, truncated=-1071607675, overflow=-1071607673)
+_TEXT = DataType(Kind.WSTR)
+_DAY_ZERO, _FIRST_DATETIME = datetime(1899, 12, 30).isoformat(" "), datetime(1753, 1, 1).isoformat(" ")
+# What an empty field gives without RetainNulls; any other type gets 0.
+_EMPTY = {
+    **dict.fromkeys([Kind.STR, Kind.WSTR, Kind.TEXT, Kind.NTEXT, Kind.BYTES, Kind.IMAGE], ""),
+    **dict.fromkeys([Kind.DBTIMESTAMP, Kind.DBTIMESTAMP2, Kind.DBTIMESTAMPOFFSET, Kind.FILETIME], _FIRST_DATETIME),
+    **dict.fromkeys([Kind.DBTIME, Kind.DBTIME2], "00:00:00"),
+    Kind.DBDATE: _FIRST_DATETIME[:10],
+    Kind.DATE: _DAY_ZERO,
+    Kind.GUID: "{00000000-0000-0000-0000-000000000000}",
+}
+
+
+class FlatFileSource(Component):
+    _file: BinaryIO | None = None
+
+    def check(self) -> Iterator[SsisError]:
+        manager = self.context.connection(self.connection_reference)
+        layout = layout_of(manager.definition, manager.properties)
+        for column in self._field_columns():
+            layout.position(column)
+            if column.properties.flag("UseBinaryFormat"):
+                yield Unsupported("UseBinaryFormat", f'UseBinaryFormat, on "{column.name}", is not supported.')
+        yield from manager.check()
+
+    def start(self) -> None:
+        manager = self.context.connection(self.connection_reference)
+        properties = manager.properties
+        self._layout = layout_of(manager.definition, properties)
+        self._saved_path = properties.text("ConnectionString")
+        self._retain_nulls = self.properties.flag("RetainNulls")
+        self._bound = [(column, self._layout.position(column)) for column in self._field_columns()]
+        path = manager.path()
+        self.flow.claim(path, writing=False)
+        try:
+            self._file = path.open("rb")
+        except OSError as error:
+            raise SsisError(
+                f'Cannot open the datafile "{self._saved_path}" ({path}): {error.strerror}.', 0xC020200E
+            ) from error
+
+    def read(self) -> None:
+        assert self._file is not None
+        self.information(f'The processing of file "{self._saved_path}" has started.', 0x402090DC)
+        splitter = self.flow.kept(self._layout, lambda: splitter_for(self._layout))
+        blocks = iter(Reader(self._file, self._layout, splitter, self.warning))
+        while rows := self._next(blocks):
+            self.send(self._converted(rows))
+        total = self.flow.rows_before + self._layout.names_row
+        self.information(
+            f'The total number of data rows processed for file "{self._saved_path}" is {total}.', 0x402090DE
+        )
+        self.information(f'The processing of file "{self._saved_path}" has ended.', 0x402090DD)
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+    def place(self, row: int) -> str:
+        return f"{self._saved_path}, data row {row}"
+
+    def _next(self, blocks: Iterator[Rows]) -> Rows | None:
+        self.flow.cancellation.check()
+        try:
+            return next(blocks, None)
+        except SsisError as error:
+            raise SsisError(f"{self._saved_path}: {error}", 0xC0202092) from error
+
+    def _field_columns(self) -> list[Column]:
+        file_column = self.properties.text("FileNameColumnName")
+        return [column for column in self.output.columns if not file_column or column.name != file_column]
+
+    def _converted(self, rows: Rows) -> pl.DataFrame:
+        faults: list[Fault] = []
+        if rows.counts is not None and self._bound:
+            unsplit = rows.counts == 0
+            faults.append(Fault(unsplit, _CODES.invalid, lambda at: _misquoted(rows, at), self._bound[0][0]))
+        values = {}
+        for column, position in self._bound:
+            values[key(column)], found = self._column(column, rows.fields[position], position, rows.counts)
+            faults += found
+        for column in self.output.columns:
+            if key(column) not in values:
+                values[key(column)] = pl.repeat(self._saved_path, rows.height, eager=True)
+        batch = pl.DataFrame(values or {"": rows.fields[0]})
+        return self.screen(batch, faults, lambda mask: self._error_rows(rows, mask))
+
+    def _column(
+        self, column: Column, text: pl.Series, position: int, counts: pl.Series | None
+    ) -> tuple[pl.Series, list[Fault]]:
+        is_text = polars_type(column.type) == pl.String and column.type.kind is not Kind.GUID
+        if self._retain_nulls or not is_text:
+            empty = text == ""
+            if empty.any():
+                text = text.set(empty.fill_null(False), None)
+        code_page = self._layout.code_page
+        # Text that was read in a code page needs no second look to see that it fits that code page.
+        source = DataType(Kind.STR, code_page=code_page) if is_single_byte(code_page) else _TEXT
+        fast_parse = column.properties.flag("FastParse")
+        values, faults = convert_column(text, source, column, _CODES, self.locale_id, fast_parse=fast_parse)
+        if not self._retain_nulls and text.has_nulls():
+            values = _empty_value(column.type).zip_with(text.is_null(), values)
+        if counts is not None:
+            values = values.zip_with(counts > position, values.clear(1))
+        return values, faults
+
+    def _error_rows(self, rows: Rows, mask: pl.Series) -> pl.DataFrame:
+        assert self.error_output is not None
+        raw = rows.raw(mask.arg_true())
+        texts = [column for column in self.error_output.columns if not column.special_flags]
+        file_column = self.properties.text("FileNameColumnName")
+        path = pl.repeat(self._saved_path, raw.len(), eager=True)
+        return pl.DataFrame({key(column): path if column.name == file_column else raw for column in texts} or {"": raw})
+
+
+def _misquoted(rows: Rows, index: int) -> str:
+    row = rows.raw(pl.Series([index]))[0][:200]
+    return f"a text qualifier is not closed, or is followed by something other than a delimiter, in {row!r}."
+
+
+@cache
+def _empty_value(type: DataType) -> pl.Series:
+    return convert(pl.Series([_EMPTY.get(type.kind, "0")]), _TEXT, type).values

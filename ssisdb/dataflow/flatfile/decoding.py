@@ -1,0 +1,68 @@
+"""Reads a file as blocks of UTF-8, by its declared code page alone. A file that is plainly in another is refused."""
+
+import codecs
+from collections.abc import Iterator
+from functools import cache
+from typing import BinaryIO
+
+from ssisdb.dataflow.flatfile.layout import UTF_8, UTF_16
+from ssisdb.datatypes.code_pages import codec_name, decode
+from ssisdb.errors import SsisError
+
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+@cache
+def is_single_byte(code_page: int) -> bool:
+    decoder = codecs.getincrementaldecoder(codec_name(code_page))
+    return all(decoder("replace").decode(bytes([byte])) for byte in range(128, 256))
+
+
+def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
+    """Yield blocks that may end anywhere in a row, but not inside a character."""
+    block = file.read(max(size, 4))
+    marked = block.startswith(_UTF_16_MARKS)
+    if code_page == UTF_16 and not marked and block and b"\0" not in block:
+        raise SsisError("The file is not UTF-16, but its connection manager has Unicode set.")
+    if code_page != UTF_16 and marked:
+        raise SsisError("The file is UTF-16. Set Unicode on its connection manager.")
+    codec = "utf-16" if marked else codec_name(code_page)
+    decoder = codecs.getincrementaldecoder(codec)()
+    single_byte, ascii_is_itself = is_single_byte(code_page), b"a,".decode(codec_name(code_page), "replace") == "a,"
+    block = block.removeprefix(codecs.BOM_UTF8)
+    accents_seen = False
+    try:
+        while block:
+            if ascii_is_itself and block.isascii() and not decoder.getstate()[0]:
+                yield block
+            elif single_byte:
+                if not accents_seen:
+                    block += file.read(3)  # The first accent must be whole to be judged.
+                    _refuse_utf8(block, code_page)
+                accents_seen = True
+                yield decode(block, code_page).encode()
+            else:
+                yield decoder.decode(block).encode()
+            block = file.read(size)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 30) : error.end + 10].decode(codec, "replace")
+        declared = "UTF-8" if code_page == UTF_8 else "UTF-16" if code_page == UTF_16 else f"code page {code_page}"
+        raise SsisError(
+            f"The file is not in {declared}, as its connection manager says, near {near!r}. "
+            "Set the CodePage that it was saved in."
+        ) from None
+
+
+def _refuse_utf8(block: bytes, code_page: int) -> None:
+    # Every byte means something in a single-byte code page, so decoding alone would garble each accent unnoticed.
+    try:
+        text = codecs.utf_8_decode(block, "strict", False)[0]
+    except UnicodeDecodeError:
+        return
+    if not text.isascii():
+        example = next(character for character in text if not character.isascii())
+        raise SsisError(
+            f"The file is UTF-8, but its connection manager says code page {code_page}, in which {example!r} would "
+            f"become {decode(example.encode(), code_page, 'replace')!r}. Set CodePage to 65001."
+        )

@@ -1,0 +1,207 @@
+"""Splits delimited rows a block at a time.
+
+Polars parses plain CSV: one separator, every field in every row, and quotes only around whole fields. A block that
+is already so goes to it untouched. In any other block the rows that are not plain are split by the grammar and
+rewritten as plain ones, so an odd row costs only itself.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ssisdb.dataflow.flatfile.grammar import Grammar
+from ssisdb.dataflow.flatfile.layout import Layout
+from ssisdb.dataflow.flatfile.rows import Rows, whole_rows_end
+
+_Offsets = NDArray[np.intp]
+_CR, _LF = b"\r\n"
+# Stand in for a separator or a quote that Polars cannot take. Data that holds them is rewritten like any odd row.
+_SPARE_SEPARATOR, _SPARE_QUOTE = b"\x1f", b"\x1e"
+_NONE: _Offsets = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True, slots=True)
+class _Plain:
+    """Plain CSV, each row with its line ending."""
+
+    data: bytes
+    quote: bytes
+    line_end: bytes = b"\n"
+
+    def row_starts(self) -> _Offsets:
+        """Return the offset of each row, and then of the end."""
+        ends = _offsets(self.data, self.line_end[0])
+        return np.concatenate(([0], _outside(ends, _offsets(self.data, self.quote[0])) + 1))
+
+    def rows(self, indexes: pl.Series) -> list[bytes]:
+        starts, at = self.row_starts(), indexes.to_numpy()
+        return [self.data[start:end] for start, end in zip(starts[at].tolist(), starts[at + 1].tolist(), strict=True)]
+
+
+class DelimitedSplitter:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._grammar = Grammar(layout)
+        self._width = len(layout.columns)
+        delimiters = {column.delimiter.encode() for column in layout.columns[:-1]} or {_SPARE_SEPARATOR}
+        qualified = [column.text_qualified for column in layout.columns]
+        qualifier = layout.qualifier.encode() if any(qualified) else b""
+        self._delimiter = min(delimiters)
+        self._separator = self._delimiter if len(self._delimiter) == 1 else _SPARE_SEPARATOR
+        self._quote = qualifier if len(qualifier) == 1 else _SPARE_QUOTE
+        self._may_be_plain = (
+            len(delimiters) == 1
+            and len(qualifier) <= 1
+            and layout.row_delimiter in ("\r\n", "\n", "\r")
+            and not set(self._delimiter) & {_CR, _LF, self._quote[0]}
+        )
+        if not self._may_be_plain:
+            self._separator, self._quote = _SPARE_SEPARATOR, _SPARE_QUOTE
+        self._qualified = [column and qualifier == self._quote for column in qualified]
+        # Names that hold no possible separator, as those are all ASCII.
+        self._schema = {chr(0x4E00 + position): pl.String for position in range(self._width)}
+        self._borders = np.zeros(256, np.bool_)
+        self._borders[[_CR, _LF, self._separator[0], self._quote[0]]] = True
+
+    def first_row(self, data: bytes, final: bool) -> tuple[list[str], int] | None:
+        if not final:
+            data = data[: whole_rows_end(data, self._layout.row_delimiter)]
+        start = self._grammar.after_blank_rows(data, 0)
+        row = self._grammar.row(data, start, final, surplus=True) if start < len(data) else None
+        return None if row is None else ([field.decode() for field in row.fields], row.end)
+
+    def split(self, data: bytes, final: bool) -> tuple[Rows | None, int]:
+        if not final:
+            data = data[: whole_rows_end(data, self._layout.row_delimiter)]
+        if not data:
+            return None, 0
+        return (self._may_be_plain and self._as_it_is(data, final)) or self._rewritten(data, final)
+
+    def _as_it_is(self, data: bytes, final: bool) -> tuple[Rows, int] | None:
+        line_end = b"\n" if b"\n" in data or b"\r" not in data else b"\r"
+        quotes = _offsets(data, self._quote[0])
+        if quotes.size and not (all(self._qualified) and self._separator == self._delimiter):
+            return None
+        if quotes.size % 2:  # The block ends inside a quoted field.
+            ends = _outside(_offsets(data, line_end[0]), quotes)
+            if final or not ends.size:
+                return None
+            data = data[: ends[-1] + 1]
+            quotes = quotes[quotes < len(data)]
+        taken = len(data)
+        if self._separator != self._delimiter or self._width == 1:
+            if self._separator in data:
+                return None
+            data = data.replace(self._delimiter, self._separator)
+        unended = not data.endswith(line_end)
+        if unended:
+            if self._width == 1 and data.endswith(b"\x1a"):
+                return None
+            data += line_end
+        array = np.frombuffer(data, np.uint8)
+        returns = _outside(_offsets(data, _CR), quotes) if line_end == b"\n" else _NONE
+        opening, closing = quotes[0::2], quotes[1::2]
+        if not (
+            (array[returns + 1] == _LF).all()
+            and self._borders[array[opening - 1]].all()  # Before the first byte comes the last, a line ending.
+            and self._borders[array[closing + 1]].all()
+        ):
+            return None
+        plain = _Plain(data, self._quote, line_end)
+        try:
+            fields = self._parsed(plain)
+        except pl.exceptions.ComputeError:  # A row has too many fields.
+            return None
+        # Polars fills a short or blank row with NULLs. Then its fields and separators add up to more than there is.
+        doubled = int(np.count_nonzero(array[closing + 1] == self._quote[0]))
+        markup = fields[0].len() * self._width + returns.size + quotes.size - doubled
+        if fields[-1].has_nulls() and (
+            self._width == 1 or markup + sum(int(field.str.len_bytes().sum()) for field in fields) != len(data)
+        ):
+            return None
+
+        def raw(indexes: pl.Series) -> pl.Series:
+            rows = plain.rows(indexes)
+            if self._separator != self._delimiter:
+                rows = [row.replace(self._separator, self._delimiter) for row in rows]
+            if unended and indexes[-1] == fields[0].len() - 1:
+                rows[-1] = rows[-1][:-1]
+            return _text(rows)
+
+        return Rows(fields, raw), taken
+
+    def _rewritten(self, data: bytes, final: bool) -> tuple[Rows | None, int]:
+        grammar, quote, separator = self._grammar, self._quote, self._separator
+        plain_rows = self._plain_rows if self._may_be_plain and separator == self._delimiter else None
+        between = quote + separator + quote
+        pieces: list[bytes] = []
+        odd_offsets: list[int] = []  # in the rewritten data
+        odd_counts: list[int] = []
+        odd_rows: list[bytes] = []
+        at = size = 0
+        while (at := grammar.after_blank_rows(data, at)) < len(data):
+            if plain_rows and (run := plain_rows.match(data, at)):
+                piece, end = run[0], run.end()
+            elif row := grammar.row(data, at, final):
+                values, end = row
+                odd_offsets.append(size)
+                odd_counts.append(len(values))
+                odd_rows.append(data[at:end])
+                if quote in odd_rows[-1]:
+                    values = [value.replace(quote, quote * 2) for value in values]
+                piece = b"%s%s%s\n" % (quote, between.join(values), quote)
+            else:
+                break
+            pieces.append(piece)
+            size += len(piece)
+            at = end
+        if not pieces:
+            return None, at
+        plain = _Plain(b"".join(pieces), quote)
+        fields = self._parsed(plain)
+        odd_indexes = np.searchsorted(plain.row_starts(), odd_offsets)
+        counts = np.full(fields[0].len(), self._width, np.int32)
+        counts[odd_indexes] = odd_counts
+
+        def raw(indexes: pl.Series) -> pl.Series:
+            originals = dict(zip(odd_indexes.tolist(), odd_rows, strict=True))
+            return _text([originals.get(index, row) for index, row in zip(indexes, plain.rows(indexes), strict=True)])
+
+        return Rows(fields, raw, pl.Series(counts) if counts.min() < self._width else None), at
+
+    @cached_property
+    def _plain_rows(self) -> re.Pattern[bytes]:
+        """Matches a run of rows that are plain and not blank."""
+        quote, separator = re.escape(self._quote), re.escape(self._separator)
+        bare = rb"[^%s%s\r\n]*+" % (quote, separator)
+        either = b'(?:(?:"[^"]*+")++|'.replace(b'"', quote) + bare + b")"
+        fields = separator.join(either if qualified else bare for qualified in self._qualified)
+        return re.compile(rb"(?:(?![\r\n])%s\r?\n)++" % fields)
+
+    def _parsed(self, plain: _Plain) -> list[pl.Series]:
+        # With a line of names first, no data is taken for a byte-order mark or the start of a compressed file.
+        names = self._separator.join(name.encode() for name in self._schema) + plain.line_end
+        return pl.read_csv(
+            names + plain.data,
+            schema=self._schema,
+            separator=self._separator.decode(),
+            quote_char=self._quote.decode() if self._quote in plain.data else None,
+            eol_char=plain.line_end.decode(),
+        ).get_columns()
+
+
+def _offsets(data: bytes, byte: int) -> _Offsets:
+    return np.flatnonzero(np.frombuffer(data, np.uint8) == byte) if byte in data else _NONE
+
+
+def _outside(offsets: _Offsets, quotes: _Offsets) -> _Offsets:
+    """Keep the offsets that have an even number of quotes before them."""
+    return offsets[(np.searchsorted(quotes, offsets) & 1) == 0] if quotes.size else offsets
+
+
+def _text(rows: list[bytes]) -> pl.Series:
+    return pl.Series(rows, dtype=pl.Binary).cast(pl.String)

@@ -1,0 +1,65 @@
+"""Checks the names row. Columns bind by position, so it is the only sign that a file is not as described."""
+
+from collections.abc import Sequence
+
+from ssisdb.dataflow.flatfile.layout import Format, Layout
+from ssisdb.errors import SsisError
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+
+
+def are_declared(names: Sequence[str], layout: Layout) -> bool:
+    return _folded(names) == _folded([column.name for column in layout.columns])
+
+
+def check_names(names: Sequence[str], later_rows: Sequence[Sequence[str]], layout: Layout) -> str | None:
+    """Raise if the rows would be misread; return a warning if they might be. Renamed columns are usual, and pass."""
+    found, declared = _folded(names), _folded([column.name for column in layout.columns])
+    for number, row in enumerate(later_rows, 1):
+        if are_declared(row, layout):
+            raise SsisError(
+                f"The column names are {number} filled rows below where they should be, under {_shown(names)}. "
+                "Remove the title, or raise HeaderRowsToSkip."
+            )
+    if layout.format is not Format.DELIMITED or len(declared) == 1:
+        return None
+    if len(found) != len(declared):
+        raise SsisError(
+            f"The header has {len(found)} fields, {_shown(names)}, but the connection manager has {len(declared)} "
+            f"columns. {_likely_cause(names, layout)}"
+        )
+    if not layout.qualifier and [name.strip('"') for name in found] == declared:
+        raise SsisError('The fields are in quotes, which would stay in the values. Set TextQualifier to ".')
+    if sorted(found) == sorted(declared):
+        expected = _shown([column.name for column in layout.columns])
+        raise SsisError(f"The columns are in another order: the file has {_shown(names)}, not {expected}.")
+    if not set(found) & set(declared):
+        return f"The first row, {_shown(names)}, is skipped as the header, but holds none of the column names."
+    return None
+
+
+def _likely_cause(names: Sequence[str], layout: Layout) -> str:
+    if not names:
+        return "A text qualifier in it is not closed, or the fields are separated by something else."
+    line, delimiter = "".join(names), layout.columns[0].delimiter
+    if "\0" in line:
+        return "The file seems to be UTF-16: set Unicode."
+    if line.lower().startswith("sep="):
+        return "That line is a hint for Excel: remove it, or raise HeaderRowsToSkip."
+    for separator, word in _SEPARATORS.items():
+        if separator != delimiter and line.count(separator) >= max(len(names), len(layout.columns) // 2):
+            return f"The file seems to be separated by {word}, not by {delimiter!r}."
+    if len(names) == 1:
+        return f"It may be a title (raise HeaderRowsToSkip), or the file is not separated by {delimiter!r}."
+    if len(names) > len(layout.columns) and not any(name.strip() for name in names[len(layout.columns) :]):
+        return "Its lines end with a delimiter too many."
+    return "Columns have been added to the file or removed from it."
+
+
+def _folded(names: Sequence[str]) -> list[str]:
+    return [name.strip().casefold() for name in names]
+
+
+def _shown(names: Sequence[str]) -> str:
+    text = ", ".join(map(repr, names))
+    return text if len(text) <= 200 else text[:200] + "..."

@@ -1,0 +1,103 @@
+"""Reads a flat file: skips what comes before the data, then gives its rows a block at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from ssisdb.dataflow.flatfile.decoding import utf8_blocks
+from ssisdb.dataflow.flatfile.delimited import DelimitedSplitter
+from ssisdb.dataflow.flatfile.fixed import FixedSplitter
+from ssisdb.dataflow.flatfile.header import are_declared, check_names
+from ssisdb.dataflow.flatfile.layout import Format, Layout
+from ssisdb.dataflow.flatfile.rows import Rows, Splitter, ending, whole_rows_end
+from ssisdb.errors import SsisError
+
+BLOCK_BYTES = 4 << 20
+MAX_ROW_BYTES = 64 << 20
+_TITLE_ROWS = 20  # how far below its place a names row is looked for
+
+
+def splitter_for(layout: Layout) -> Splitter:
+    return DelimitedSplitter(layout) if layout.format is Format.DELIMITED else FixedSplitter(layout)
+
+
+class Reader:
+    def __init__(
+        self,
+        file: BinaryIO,
+        layout: Layout,
+        splitter: Splitter,
+        warn: Callable[[str], object],
+        block_bytes: int = BLOCK_BYTES,
+    ) -> None:
+        self._layout = layout
+        self._splitter = splitter
+        self._warn = warn
+        self._blocks = utf8_blocks(file, layout.code_page, block_bytes)
+        self._data = b""
+        self._final = False
+
+    def __iter__(self) -> Iterator[Rows]:
+        self._fill()
+        for _ in range(self._layout.header_rows):
+            if not self._skip_header_row():
+                return
+        if self._layout.names_row and (names := self._take_row()) is not None:
+            self._check(names)
+        for _ in range(self._layout.data_rows_to_skip):
+            if self._take_row() is None:
+                return
+        while True:
+            rows, taken = self._splitter.split(self._data, self._final)
+            self._data = self._data[taken:]
+            if rows is not None:
+                yield rows
+            if self._final:
+                return
+            self._fill()
+
+    def _fill(self) -> None:
+        if len(self._data) > MAX_ROW_BYTES:
+            start = self._data[:60].decode(errors="ignore")
+            raise SsisError(
+                f"A row is longer than {MAX_ROW_BYTES >> 20} MB. It begins {start!r}; "
+                "a text qualifier may not be closed, or the row delimiter may be wrong."
+            )
+        block = next(self._blocks, None)
+        self._final = block is None
+        self._data += block or b""
+
+    def _skip_header_row(self) -> bool:
+        delimiter = self._layout.header_delimiter
+        # Here the whole delimiter must match: one such as ",\r\n" is chosen to skip several lines at once.
+        start = delimiter.rstrip("\r\n")
+        pattern = re.escape(start.encode()) + (b"(?:%s)" % ending("\n") if start != delimiter else b"")
+        while True:
+            whole = len(self._data) if self._final else whole_rows_end(self._data, delimiter)
+            if found := re.compile(pattern).search(self._data, 0, whole):
+                self._data = self._data[found.end() :]
+                return True
+            if self._final:
+                if self._data.strip().count(b"\n"):
+                    raise SsisError(f"The header row delimiter {delimiter!r} is not in the file.")
+                return False
+            self._fill()
+
+    def _take_row(self) -> list[str] | None:
+        while (found := self._splitter.first_row(self._data, self._final)) is None:
+            if self._final:
+                return None
+            self._fill()
+        self._data = self._data[found[1] :]
+        return found[0]
+
+    def _check(self, names: list[str]) -> None:
+        if are_declared(names, self._layout):
+            return
+        later: list[list[str]] = []
+        data = self._data[: whole_rows_end(self._data[: 1 << 16], "\n")]
+        while len(later) < _TITLE_ROWS and (found := self._splitter.first_row(data, False)):
+            later.append(found[0])
+            data = data[found[1] :]
+        if warning := check_names(names, later, self._layout):
+            self._warn(warning)

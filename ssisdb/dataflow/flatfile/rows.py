@@ -1,0 +1,45 @@
+"""Rows cut into fields, and where a row ends."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import polars as pl
+
+LINE_END = rb"\r\n|\r|\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    fields: list[pl.Series]  # text, one for each column of the layout; an empty field is NULL or ""
+    raw: Callable[[pl.Series], pl.Series]  # the rows at these indexes as the file has them, delimiters included
+    counts: pl.Series | None = None  # how many fields each row has, unless all have all; 0 if it cannot be split
+
+    @property
+    def height(self) -> int:
+        return self.fields[0].len()
+
+
+class Splitter(Protocol):
+    def split(self, data: bytes, final: bool) -> tuple[Rows | None, int]:
+        """Split the whole rows at the start of UTF-8 `data`, and say how many bytes they took."""
+
+    def first_row(self, data: bytes, final: bool) -> tuple[list[str], int] | None:
+        """Split one row into as many fields as it has, and say how many bytes it took. None if it is not whole."""
+
+
+def ending(delimiter: str) -> bytes:
+    """Return the pattern of a row delimiter. One that ends in a line ending accepts any line ending there."""
+    start = delimiter.rstrip("\r\n")
+    if start == delimiter:
+        return re.escape(delimiter.encode())
+    return b"(?:%s)?(?:%s)" % (re.escape(start.encode()), LINE_END) if start else LINE_END
+
+
+def whole_rows_end(data: bytes, delimiter: str) -> int:
+    """Return the offset after the last row delimiter, without regard to qualifiers."""
+    if delimiter.endswith(("\r", "\n")):
+        return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1  # A final CR may be half of a CRLF.
+    found = data.rfind(delimiter.encode())
+    return found + len(delimiter.encode()) if found >= 0 else 0
