@@ -194,7 +194,9 @@ def _to_boolean(source: DataType, locale_id: int) -> Cast | None:
 def kept_fraction(source: DataType, target: DataType) -> tuple[int, bool]:
     """Return the ticks in the last digit that a date or time conversion keeps, and whether losing more truncates."""
     scale = fraction_digits(target)
-    if target.kind is Kind.DBTIMESTAMP and (source.kind in TEXTS or source.kind is Kind.DBTIMESTAMP):
+    if target.kind is Kind.DBTIMESTAMP and source.kind in TEXTS:
+        scale = 6
+    if target.kind is source.kind and target.kind in (Kind.DATE, Kind.DBTIMESTAMP, Kind.FILETIME):
         scale = 6
     silent = target.kind in (Kind.DATE, Kind.DBDATE) or (target.kind is Kind.DBTIME and source.kind is Kind.DBTIMESTAMP)
     return 10 ** (7 - scale), not silent and source.kind not in NUMBERS

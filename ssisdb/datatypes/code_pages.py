@@ -44,7 +44,7 @@ def encode(text: str, code_page: int, errors: str = "strict") -> bytes:
 def decode(data: bytes, code_page: int, errors: str = "strict") -> str:
     codec = codec_name(code_page)
     if codec == "cp1252":
-        return codecs.charmap_decode(data, errors, _WESTERN)[0]  # type: ignore[arg-type]
+        return codecs.charmap_decode(data, errors, _WESTERN)[0]
     return data.decode(codec, errors)
 
 

@@ -13,7 +13,7 @@ from ssisdb.datatypes.problems import ConversionError, Problem
 BLANKS = " \t\r\n\xa0"
 
 _LAST_TWO_DIGIT_YEAR = 2029
-_MAX_OFFSET_MINUTES = 14 * 60
+MAX_OFFSET_MINUTES = 14 * 60
 
 _CLOCK = re.compile(
     r"(?:^|(?<=[ \t]))(\d{1,2})(?::(\d{1,2})(?::(\d{1,2})(?:[.,:](\d{1,9}))?)?|(?= ?[ap]m))"
@@ -99,7 +99,7 @@ def _moment(day: date | None, clock: re.Match[str]) -> Moment:
     if half and hour <= 12:
         hour = hour % 12 + (12 if half in "pP" else 0)
     offset = int(offset_hours or 0) * 60 + int(offset_minutes or 0)
-    if hour > 23 or minute > 59 or second > 59 or offset > _MAX_OFFSET_MINUTES or int(offset_minutes or 0) > 59:
+    if hour > 23 or minute > 59 or second > 59 or offset > MAX_OFFSET_MINUTES or int(offset_minutes or 0) > 59:
         raise ConversionError(Problem.INVALID)
     nanoseconds = ((hour * 60 + minute) * 60 + second) * TICKS_PER_SECOND * 100 + int((fraction or "").ljust(9, "0"))
     return Moment(day, nanoseconds, None if not sign else -offset if sign == "-" else offset)

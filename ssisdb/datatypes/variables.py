@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from ssisdb.datatypes.casts import caster
+from ssisdb.datatypes.families import INTEGERS, integer_range
 from ssisdb.datatypes.formatting import formatter, trimmed_text
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
 from ssisdb.datatypes.moments import DAY_ZERO, seventh_digit
@@ -163,3 +164,14 @@ def value_text(value: object, locale_id: int = US_ENGLISH) -> str:
         return text.replace(".", locale_of(locale_id).point)
     data_type = value_type(value)
     return formatter(data_type, locale_id)(value) if data_type else "System.Object"
+
+
+def fits(value: object, variable_type: VariableType) -> bool:
+    """Say whether a variable of the type can hold the value as it is."""
+    target, source = _DATA_TYPES.get(variable_type), value_type(value)
+    if target is None or source is None:
+        return target is None
+    if target.kind in INTEGERS and source.kind in INTEGERS and isinstance(value, int):
+        least, greatest = integer_range(target.kind)
+        return least <= value <= greatest
+    return source.kind is target.kind or (source.kind is Kind.R8 and target.kind is Kind.R4)

@@ -1,0 +1,94 @@
+"""Converts whole columns between DT_ types, with the results that `casts` defines."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from ssisdb.datatypes.casts import GUID_PATTERN, caster
+from ssisdb.datatypes.columns import nulls, only_where
+from ssisdb.datatypes.date_kernels import date_from_date, date_from_text, date_text, iso_text
+from ssisdb.datatypes.families import BINARIES, NUMBERS, STRINGS, TEMPORALS, TEXTS
+from ssisdb.datatypes.locales import US_ENGLISH, locale_of
+from ssisdb.datatypes.number_kernels import number_from_number, number_from_text, number_text
+from ssisdb.datatypes.problems import ConversionError
+from ssisdb.datatypes.rowwise import settle
+from ssisdb.datatypes.text_kernels import fitting_text
+from ssisdb.datatypes.types import DataType, Kind
+
+__all__ = ["Converted", "convert", "converted_by_kernel", "iso_text", "text_of"]
+
+
+@dataclass(frozen=True, slots=True)
+class Converted:
+    values: pl.Series  # cut where truncated, and NULL after any other problem
+    problems: pl.Series | None  # a Problem for each bad row and NULL for the others; None if all are good
+
+
+def convert(
+    values: pl.Series, source: DataType, target: DataType, locale_id: int = US_ENGLISH, *, fast_parse: bool = False
+) -> Converted:
+    """Convert a column, checking it against the target's length, code page and range. A length of 0 is no limit."""
+    cast = caster(source, target, locale_id, fast_parse)
+    if values.null_count() == len(values):
+        return Converted(nulls(target, len(values)).alias(values.name), None)
+
+    def convert_one(value: Any) -> tuple[Any, int | None]:
+        try:
+            return cast(value), None
+        except ConversionError as error:
+            return error.value, int(error.problem)
+
+    result = converted_by_kernel(values, source, target, locale_id, fast_parse)
+    if result is values:
+        return Converted(values, None)
+    result, problems = settle(result, target, [(values, source)], convert_one)
+    return Converted(result.alias(values.name), None if problems is None else problems.cast(pl.UInt8))
+
+
+def text_of(values: pl.Series, data_type: DataType, locale_id: int = US_ENGLISH) -> pl.Series:
+    """Return the values as SSIS writes them into a string column or a flat file."""
+    return convert(values, data_type, DataType(Kind.WSTR), locale_id).values
+
+
+def converted_by_kernel(
+    values: pl.Series, source: DataType, target: DataType, locale_id: int, fast_parse: bool = False
+) -> pl.Series | None:
+    """Convert the ordinary values and leave NULL for the others, or return None for a pair that has no kernel."""
+    if target.kind in TEXTS:
+        text = _text(values, source, target, locale_id)
+        return None if text is None else fitting_text(text, target)
+    if source.kind in BINARIES and target.kind in BINARIES:
+        limited = target.kind is Kind.BYTES and target.length
+        return only_where(values.bin.size() <= target.length, values) if limited else values
+    if source == target:
+        return values
+    if source.kind in TEXTS:
+        if target.kind in NUMBERS:
+            return number_from_text(values, target, locale_id, fast_parse)
+        if target.kind in TEMPORALS:
+            return date_from_text(values, source, target, locale_id, fast_parse)
+        if target.kind is Kind.GUID:
+            good = values.str.contains(rf"^(?:{GUID_PATTERN}|\{{{GUID_PATTERN}\}})$")
+            return only_where(good, values.str.strip_chars("{}").str.to_uppercase())
+    if source.kind in NUMBERS and target.kind in NUMBERS:
+        return number_from_number(values, source, target)
+    if source.kind in TEMPORALS and target.kind in TEMPORALS:
+        return date_from_date(values, source, target)
+    return None
+
+
+def _text(values: pl.Series, source: DataType, target: DataType, locale_id: int) -> pl.Series | None:
+    if source.kind in TEXTS:
+        return values
+    if source.kind in NUMBERS:
+        return number_text(values, source, locale_id)
+    if source.kind in TEMPORALS:
+        return date_text(values, source, locale_of(locale_id) if source.kind is Kind.DATE else None)
+    if source.kind is Kind.BOOL:
+        return pl.Series(["False", "True"]).gather(values.cast(pl.UInt32))
+    if source.kind is Kind.GUID:
+        return "{" + values + "}"
+    if source.kind in BINARIES and target.kind in STRINGS:
+        return values.bin.encode("hex").str.to_uppercase()
+    return None

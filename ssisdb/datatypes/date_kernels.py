@@ -1,0 +1,184 @@
+"""Converts whole columns to and from dates and times. A kernel leaves NULL where it cannot vouch for the result."""
+
+import re
+from collections import Counter
+from datetime import date
+from typing import NamedTuple
+
+import polars as pl
+
+from ssisdb.datatypes.casts import first_tick, kept_fraction
+from ssisdb.datatypes.columns import from_ticks, local_ticks, nulls, only_where, to_ticks, with_offsets
+from ssisdb.datatypes.families import TIMES, fraction_digits
+from ssisdb.datatypes.formatting import offset_text
+from ssisdb.datatypes.locales import Locale, locale_of
+from ssisdb.datatypes.moments import DAY_ZERO, LAST_TICK, TICKS_PER_DAY, TICKS_PER_MINUTE, TICKS_PER_SECOND, ticks_of
+from ssisdb.datatypes.number_kernels import within
+from ssisdb.datatypes.parsing import BLANKS, MAX_OFFSET_MINUTES
+from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
+from ssisdb.datatypes.types import DataType, Kind
+
+_DBDATE, _DBTIMESTAMP = DataType(Kind.DBDATE), DataType(Kind.DBTIMESTAMP)
+_SECONDS = "%Y-%m-%d %H:%M:%S"
+_FOUR_DIGIT_YEARS = ticks_of(date(1000, 1, 1))  # Polars would read the year 20 as it stands.
+_MAX_FORMS = 8
+_SAMPLES = 7
+
+_SHAPE = re.compile(
+    r"(?:\d{4}(?P<iso>[-/]?)\d\d?(?P=iso)\d\d?|\d\d?(?P<local>[-/.])\d\d?(?P=local)\d{4})?"
+    r"(?:(?P<gap>^|[ T])\d\d?:\d\d(?P<seconds>:\d\d(?P<fraction>\.\d{1,9})?)?(?P<half> [AP]M)?"
+    r"(?P<offset> ?[+-]\d\d:\d\d)?)?",
+    re.ASCII,
+)
+
+
+class _Form(NamedTuple):
+    head: str  # for strptime
+    fraction: int  # the characters of each part that follows it
+    offset: int
+    padded: bool
+    length: int  # 0 for any
+
+
+def date_from_date(values: pl.Series, source: DataType, target: DataType) -> pl.Series | None:
+    if source.kind in TIMES and target.kind not in TIMES:
+        return None
+    offsets = values.struct.field("offset") if source.kind is Kind.DBTIMESTAMPOFFSET else None
+    return _from_utc(to_ticks(values, source), offsets, source, target)
+
+
+def _from_utc(ticks: pl.Series, offsets: pl.Series | None, source: DataType, target: DataType) -> pl.Series:
+    unit, truncates = kept_fraction(source, target)
+    ticks = within(ticks, first_tick(source, target), LAST_TICK)
+    if unit > 1 and target.kind is not Kind.DBDATE:
+        surplus = ticks % unit
+        if surplus.max():
+            ticks = only_where(surplus == 0, ticks) if truncates else ticks - surplus
+    if offsets is not None and target.kind is Kind.DBTIMESTAMPOFFSET:
+        return with_offsets(ticks, offsets)
+    return from_ticks(ticks, target)
+
+
+def date_from_text(text: pl.Series, source: DataType, target: DataType, locale_id: int, fast_parse: bool) -> pl.Series:
+    """Read the column in the form that most of it has, then what is left in its form, and so on."""
+    locale = None if fast_parse else locale_of(locale_id)
+    result, rest, rows = nulls(target, len(text)), text, None
+    tried: set[_Form | None] = {None}
+    while len(tried) <= _MAX_FORMS and (present := rest.drop_nulls()).len() > FEW_ROWS // 4:
+        samples = present.gather_every(len(present) // _SAMPLES).to_list()
+        forms = Counter(form for sample in samples if (form := _form_of(sample, target, locale)) not in tried)
+        if not forms or (form := forms.most_common(1)[0][0]) is None:
+            break
+        tried.add(form)
+        ticks, offsets = _read(rest, form)
+        if offsets is not None and (locale or target.kind is Kind.DBTIMESTAMPOFFSET):
+            ticks = ticks - offsets * TICKS_PER_MINUTE
+        elif offsets is not None:
+            ticks = only_where(offsets.is_not_null(), ticks)
+        found = _from_utc(ticks, offsets, source, target)
+        result = found if rows is None else put(result, rows, found)
+        rows = undecided_rows(result, [text])
+        rest = text.gather(rows)
+    return result
+
+
+def _form_of(sample: str, target: DataType, locale: Locale | None) -> _Form | None:
+    """Return the form of a value, if a kernel reads it. Without a locale, that is by the rules of FastParse."""
+    text = sample.strip(BLANKS)
+    shape = _SHAPE.fullmatch(text)
+    if not shape or not text or (shape["half"] and (shape["fraction"] or shape["offset"])):
+        return None
+    iso, local, gap = shape.group("iso", "local", "gap")
+    if locale is None:
+        if local or iso == "/" or shape["half"] or target.kind in TIMES:
+            return None
+        if not re.match(r"\d{8}(?:$|[ T]\d\d:)|\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)", text):
+            return None
+    elif iso == "" or gap == "T":
+        return None
+    if iso is not None:
+        head = iso.join(("%Y", "%m", "%d"))
+    elif local and locale:
+        head = local.join(("%d", "%m", "%Y") if locale.day_first else ("%m", "%d", "%Y"))
+    elif target.kind in TIMES and gap == "":
+        head = ""
+    else:
+        return None
+    if gap is not None:
+        clock = "%M:%S" if shape["seconds"] else "%M"
+        head += gap + (f"%I:{clock} %p" if shape["half"] else f"%H:{clock}")
+    fraction, offset = (len(part or "") for part in shape.group("fraction", "offset"))
+    return _Form(head, fraction, offset, text != sample, 0 if locale else len(text))
+
+
+def _read(text: pl.Series, form: _Form) -> tuple[pl.Series, pl.Series | None]:
+    """Return the ticks that each value's own clock shows, and its offset if the form has one."""
+    if form.padded:
+        text = text.str.strip_chars(BLANKS)
+    if form.length:
+        text = only_where(text.str.len_bytes() == form.length, text)
+    head, offsets, fraction = form.head, None, None
+    if form.offset:
+        zones = range(-MAX_OFFSET_MINUTES, MAX_OFFSET_MINUTES + 1, 15)
+        minutes = {offset_text(zone).rjust(form.offset): zone for zone in zones}
+        offsets = text.str.tail(form.offset).replace_strict(minutes, default=None, return_dtype=pl.Int64)
+        text = text.str.head(-form.offset)
+    if form.fraction:
+        tail = text.str.tail(form.fraction)
+        nanoseconds = only_where(tail.is_between(pl.lit(".0"), pl.lit(".:")), tail.str.slice(1)).cast(
+            pl.UInt32, strict=False
+        ).cast(pl.Int64) * 10 ** (10 - form.fraction)
+        fraction = only_where(nanoseconds % 100 == 0, nanoseconds // 100)
+        text = text.str.head(-form.fraction)
+    if "%Y" not in head:
+        text, head = "2000-01-01 " + text, f"%Y-%m-%d {head}"
+    # Polars also takes a signed year and a leap second.
+    doubtful = text < "0" if "%S" not in head else (text < "0") | text.str.contains(":60", literal=True)
+    if doubtful.any():
+        text = only_where(~doubtful, text)
+    if "%M" in head:
+        ticks = _ticks(text.str.to_datetime(head, time_unit="us", strict=False, cache=False), 10)
+    else:
+        ticks = _ticks(text.str.to_date(head, strict=False, cache=False), TICKS_PER_DAY)
+    return ticks if fraction is None else ticks + fraction, offsets
+
+
+def _ticks(parsed: pl.Series, unit: int) -> pl.Series:
+    return within(parsed.to_physical(), _FOUR_DIGIT_YEARS // unit, LAST_TICK // unit).cast(pl.Int64) * unit
+
+
+def iso_text(values: pl.Series, data_type: DataType) -> pl.Series:
+    """Write dates or times as SQL Server does, with the fraction digits that the type keeps."""
+    if data_type.kind is Kind.DBDATE:
+        return values.cast(pl.String)
+    ticks = local_ticks(values, data_type)
+    text = from_ticks(ticks, _DBTIMESTAMP).dt.to_string("%H:%M:%S" if data_type.kind in TIMES else _SECONDS)
+    if scale := fraction_digits(data_type):
+        text = text + "." + _fraction(ticks).str.head(scale)
+    if data_type.kind is Kind.DBTIMESTAMPOFFSET:
+        offsets = values.struct.field("offset")
+        texts = {minutes: f" {offset_text(minutes)}" for minutes in offsets.drop_nulls().unique()}
+        text = text + offsets.replace_strict(texts, default=None, return_dtype=pl.String)
+    return text.alias(values.name)
+
+
+def _fraction(ticks: pl.Series) -> pl.Series:
+    return (ticks % TICKS_PER_SECOND + TICKS_PER_SECOND).cast(pl.String).str.slice(1)
+
+
+def date_text(values: pl.Series, source: DataType, locale: Locale | None) -> pl.Series | None:
+    """Write dates or times as SSIS does. A DT_DATE needs the locale."""
+    if source.kind is Kind.FILETIME:
+        return iso_text(values, source).str.replace(".", ":", literal=True)
+    if source.kind is not Kind.DBTIMESTAMP and locale is None:
+        return iso_text(values, source)
+    ticks = to_ticks(values, source)
+    if locale is None:
+        text = values.dt.to_string(_SECONDS)
+        whole = ticks % TICKS_PER_SECOND == 0
+        return text if whole.all() else text.zip_with(whole, text + "." + _fraction(ticks) + "00")
+    text = values.dt.to_string(locale.date_form)
+    midnight = ticks % TICKS_PER_DAY < TICKS_PER_SECOND
+    if not midnight.all():
+        text = text.zip_with(midnight, text + values.dt.to_string(f" {locale.time_form}"))
+    return only_where(from_ticks(ticks, _DBDATE) != DAY_ZERO.date(), text)

@@ -1,0 +1,215 @@
+"""Converts whole columns to and from numbers. A kernel leaves NULL where it cannot vouch for the result."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from ssisdb.datatypes.columns import only_where, polars_type
+from ssisdb.datatypes.families import DECIMALS, FLOATS, INTEGERS, MAX_PRECISION, digits, unscaled_range
+from ssisdb.datatypes.formatting import SIGNIFICANT_DIGITS
+from ssisdb.datatypes.locales import US_ENGLISH, Locale, locale_of
+from ssisdb.datatypes.parsing import BLANKS
+from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
+from ssisdb.datatypes.text_kernels import any_of, longest
+from ssisdb.datatypes.types import DataType, Kind
+
+_EXACT_IN_A_DOUBLE = 2**53
+_POWERS_OF_TWO = pl.Series([2**power for power in range(120)], dtype=pl.Int128)
+_POWERS_OF_FIVE = pl.Series([5**power for power in range(28)], dtype=pl.Int128)
+
+
+def wide(number: int) -> pl.Series:
+    """Return a 128-bit operand, which Polars does not make of a Python int."""
+    return pl.Series([number], dtype=pl.Int128)
+
+
+def magnitude(numbers: pl.Series) -> Any:
+    """Return the greatest absolute value."""
+    least: Any = numbers.min() or 0
+    greatest: Any = numbers.max() or 0
+    return max(-least, greatest)
+
+
+def within(numbers: pl.Series, least: int, greatest: int) -> pl.Series:
+    """Return the integers that lie in the range, and NULL for the others."""
+    low: Any = numbers.min()
+    high: Any = numbers.max()
+    if low is None or (least <= low and high <= greatest):
+        return numbers
+    low, high = (pl.Series([limit], dtype=numbers.dtype) for limit in (max(least, low), min(greatest, high)))
+    return only_where((numbers >= low) & (numbers <= high), numbers)
+
+
+def finite(numbers: pl.Series) -> pl.Series:
+    mask = numbers.is_finite()
+    return numbers if mask.all() else only_where(mask, numbers)
+
+
+def unscaled(numbers: pl.Series) -> pl.Series:
+    """Return integers or decimals as 128-bit counts of their last digit."""
+    return numbers.to_physical().cast(pl.Int128)
+
+
+def from_unscaled(counts: pl.Series, target: DataType) -> pl.Series:
+    return within(counts, *unscaled_range(target)).reinterpret(dtype=polars_type(target))
+
+
+def quotient(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
+    """Divide integers toward zero; a zero divisor gives NULL."""
+    least: Any = min(dividend.min() or 0, divisor.min() or 0)
+    if least >= 0:
+        return dividend // divisor
+    return dividend.abs() // divisor.abs() * dividend.sign() * divisor.sign()
+
+
+def nearest_quotient(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
+    """Divide 128-bit integers by positive ones, with ties to even."""
+    floor = dividend // divisor
+    rest = dividend - floor * divisor
+    up = rest + (floor & wide(1)) > divisor - rest
+    return floor + up.cast(pl.Int128)
+
+
+def rescaled(counts: pl.Series, scale: int, target: DataType) -> pl.Series:
+    """Make counts of the digit at `scale` into values of an integer or decimal type."""
+    surplus = scale - digits(target)[1]
+    if surplus > MAX_PRECISION:
+        counts = counts * wide(0)
+    elif surplus > 0:
+        rounds = target.kind in INTEGERS or target.kind is Kind.CY
+        counts = (nearest_quotient if rounds else quotient)(counts, wide(10**surplus))
+    elif surplus < 0:
+        limit = 10 ** (MAX_PRECISION + surplus) - 1
+        counts = within(counts, -limit, limit) * wide(10**-surplus)
+    return counts.cast(polars_type(target), strict=False) if target.kind in INTEGERS else from_unscaled(counts, target)
+
+
+def number_from_number(values: pl.Series, source: DataType, target: DataType) -> pl.Series:
+    wanted = polars_type(target)
+    if target.kind in FLOATS:
+        if source.kind in DECIMALS and (source.scale > 22 or magnitude(unscaled(values)) > _EXACT_IN_A_DOUBLE):
+            values = values.cast(pl.String)  # Dividing by the scale would round twice.
+        return finite(values.cast(pl.Float64).cast(wanted, strict=False))
+    if source.kind in FLOATS:
+        if target.kind in INTEGERS:
+            return values.round(0, mode="half_to_even").cast(wanted, strict=False)
+        return number_from_text(values.cast(pl.String), target, US_ENGLISH, False)
+    if source.kind in INTEGERS and target.kind in INTEGERS:
+        return values.cast(wanted, strict=False)
+    return rescaled(unscaled(values), digits(source)[1], target)
+
+
+def number_from_text(text: pl.Series, target: DataType, locale_id: int, fast_parse: bool) -> pl.Series:
+    if target.kind in INTEGERS and fast_parse:
+        return _retried(_plain(text, target), text, lambda rest: _plain(rest.str.strip_chars(" \t"), target))
+    locale = locale_of(locale_id)
+    first = text if target.kind in INTEGERS else _with_point(text, locale)
+    return _retried(_plain(first, target), text, lambda rest: _dressed(rest, target, locale))
+
+
+def _retried(result: pl.Series, text: pl.Series, kernel: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Try a slower kernel on what is left, unless that is only the odd bad row."""
+    rows = undecided_rows(result, [text])
+    return put(result, rows, kernel(text.gather(rows))) if len(rows) > max(FEW_ROWS, len(text) // 200) else result
+
+
+def _with_point(text: pl.Series, locale: Locale) -> pl.Series:
+    if locale.point == ".":
+        return text
+    pointed = text.str.contains(".", literal=True)
+    return (only_where(~pointed, text) if pointed.any() else text).str.replace(locale.point, ".", literal=True)
+
+
+def _plain(text: pl.Series, target: DataType) -> pl.Series:
+    """Read a sign, digits, a point and an exponent."""
+    if target.kind in INTEGERS:
+        return text.cast(polars_type(target), strict=False)
+    if target.kind in FLOATS:
+        return finite(text.cast(pl.Float64, strict=False).cast(polars_type(target), strict=False))
+    # Polars rounds where SSIS cuts, so read more decimals than the text has characters; then no carry can arise.
+    scale = digits(target)[1]
+    length = longest(text)
+    spare = min(length, (MAX_PRECISION - scale + 1) // 2, MAX_PRECISION - scale)
+    if length > spare:
+        text = only_where(text.str.len_bytes() <= spare, text)
+    return rescaled(
+        text.cast(pl.Decimal(MAX_PRECISION, scale + spare), strict=False).to_physical(), scale + spare, target
+    )
+
+
+def _dressed(text: pl.Series, target: DataType, locale: Locale) -> pl.Series:
+    """Read numbers with blanks around them, a currency sign, group separators, or many digits."""
+    text = text.str.strip_chars(BLANKS)
+    group, point = any_of(locale.groups), any_of(locale.point)
+    if text.str.starts_with(locale.currency).any():
+        text = text.str.strip_prefix(locale.currency)
+    whole = rf"(?:[0-9]+|[0-9]{{1,3}}(?:{group}[0-9]{{3}})+)"
+    text = only_where(text.str.contains(rf"^[+-]?{whole}(?:{point}[0-9]*)?$"), text)
+    if text.str.contains(group).any():
+        text = text.str.replace_all(group, "")
+    text = _with_point(text, locale)
+    if target.kind in FLOATS:
+        return _plain(text, target)
+    scale = digits(target)[1]
+    if not text.str.contains(rf"\.[0-9]{{{scale}}}0*[1-9]").any():
+        exact = text
+    elif target.kind in INTEGERS or target.kind is Kind.CY:
+        return (
+            _plain(text, DataType(Kind.CY)) if target.kind is Kind.CY else text.cast(polars_type(target), strict=False)
+        )
+    else:
+        exact = text.str.extract(rf"^[+-]?[0-9]+\.?[0-9]{{0,{scale}}}", 0)
+    return rescaled(exact.cast(pl.Decimal(MAX_PRECISION, scale), strict=False).to_physical(), scale, target)
+
+
+def number_text(values: pl.Series, source: DataType, locale_id: int) -> pl.Series:
+    if source.kind in INTEGERS:
+        return values.cast(pl.String)
+    if source.kind in FLOATS:
+        text = _float_text(values.cast(pl.Float64), SIGNIFICANT_DIGITS[source.kind])
+    else:
+        text = values.cast(pl.String)
+        if source.kind is Kind.NUMERIC and source.scale:
+            text = text.str.strip_prefix("0")
+            if text.str.starts_with("-0").any():
+                text = text.str.replace("-0.", "-.", literal=True)
+        elif digits(source)[1]:
+            text = text.str.strip_chars_end("0").str.strip_suffix(".")
+    point = locale_of(locale_id).point
+    return text if point == "." else text.str.replace(".", point, literal=True)
+
+
+def _float_text(values: pl.Series, significant: int) -> pl.Series:
+    whole = (values == values.floor()) & (values.abs() < min(10**significant, _EXACT_IN_A_DOUBLE))
+    text = only_where(whole, values).cast(pl.Int64).cast(pl.String)
+    rows = undecided_rows(text, [values])
+    return put(text, rows, _fraction_text(values.gather(rows), significant)) if len(rows) > FEW_ROWS else text
+
+
+def _fraction_text(values: pl.Series, significant: int) -> pl.Series:
+    # A double is mantissa * 2**binary, so its leading digits are mantissa * 5**k * 2**(binary + k), rounded.
+    size = finite(values).abs()
+    bits = size.reinterpret(dtype=pl.Int64)
+    mantissa, binary = (bits % 2**52 + 2**52).cast(pl.Int128), bits // 2**52 - 1075
+    exponent = size.log10().floor().cast(pl.Int64, strict=False)
+    k = within(significant - 1 - exponent, 0, len(_POWERS_OF_FIVE) - 1)
+    divisor = _POWERS_OF_TWO.gather(within(-(binary + k), 0, len(_POWERS_OF_TWO) - 1))
+    product = mantissa * _POWERS_OF_FIVE.gather(k)
+    leading = only_where(product // divisor >= wide(10 ** (significant - 1)), nearest_quotient(product, divisor))
+    frame = pl.DataFrame(
+        {"digits": within(leading, 0, 10**significant - 1).cast(pl.Int64).cast(pl.String), "exponent": exponent}
+    )
+    figures, power = pl.col("digits"), pl.col("exponent")
+    at = power.clip(0) + 1
+    plain = (figures.str.head(at) + "." + figures.str.slice(at)).str.strip_chars_end("0").str.strip_suffix(".")
+    text = frame.select(plain).to_series()
+    small = (exponent < 0).arg_true()
+    if len(small):
+        figures = figures.str.strip_chars_end("0")
+        places = figures.str.len_bytes() - power - 1
+        form = pl.when(places <= significant).then("0." + figures.str.zfill(places))
+        scientific = pl.lit(text.gather(small)) + "E" + power.cast(pl.String)
+        text = put(text, small, frame[small].select(form.otherwise(scientific)).to_series())
+    negative = values < 0
+    return ("-" + text).zip_with(negative, text) if negative.any() else text

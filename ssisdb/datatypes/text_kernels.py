@@ -1,0 +1,50 @@
+"""Measures whole columns of text as Windows does."""
+
+from functools import cache
+
+import polars as pl
+
+from ssisdb.datatypes.code_pages import codec_name, single_byte_characters
+from ssisdb.datatypes.columns import only_where
+from ssisdb.datatypes.families import STRINGS
+from ssisdb.datatypes.types import DataType, Kind
+
+BEYOND_UTF16_UNIT = "[\U00010000-\U0010ffff]"
+
+
+def is_ascii(text: pl.Series) -> bool:
+    return text.str.len_bytes().equals(text.str.len_chars())
+
+
+def longest(text: pl.Series) -> int:
+    """Return the greatest length in UTF-8 bytes."""
+    length = text.str.len_bytes().max()
+    return length if isinstance(length, int) else 0
+
+
+def utf16_lengths(text: pl.Series) -> pl.Series:
+    characters = text.str.len_chars()
+    if characters.equals(text.str.len_bytes()):
+        return characters
+    return characters + text.str.count_matches(BEYOND_UTF16_UNIT)
+
+
+def any_of(characters: str, *, negated: bool = False) -> str:
+    """Return the character class for a Polars regular expression."""
+    return f"[{'^' * negated}" + "".join(f"\\x{{{ord(character):x}}}" for character in characters) + "]"
+
+
+@cache
+def _outside(code_page: int) -> str:
+    return any_of(single_byte_characters(code_page), negated=True)
+
+
+def fitting_text(text: pl.Series, target: DataType) -> pl.Series:
+    """Return the values that certainly fit the type, and NULL for the others."""
+    in_code_page = target.kind in (Kind.STR, Kind.TEXT)
+    in_utf8 = in_code_page and codec_name(target.code_page) == "utf-8"
+    if in_code_page and not in_utf8 and not is_ascii(text):
+        text = only_where(~text.str.contains(_outside(target.code_page)), text)
+    if target.kind not in STRINGS or not target.length or longest(text) <= target.length:
+        return text
+    return only_where((text.str.len_bytes() if in_utf8 else utf16_lengths(text)) <= target.length, text)

@@ -1,0 +1,128 @@
+"""Computes the string functions over whole columns, under the contract of `kernels`."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from ssisdb.datatypes.columns import only_where
+from ssisdb.datatypes.families import STRINGS
+from ssisdb.datatypes.number_kernels import within
+from ssisdb.datatypes.text_kernels import BEYOND_UTF16_UNIT, any_of, is_ascii, longest, utf16_lengths
+from ssisdb.expressions.nodes import Apply
+
+_MAX_COUNT = 2**31 - 1
+_MAX_REPEATED_BYTES = 8000
+_MAX_OCCURRENCE = 20
+
+
+def _in_units(text: pl.Series) -> pl.Series:
+    """Return the values in which Polars' characters are UTF-16 units."""
+    return text if is_ascii(text) else only_where(~text.str.contains(BEYOND_UTF16_UNIT), text)
+
+
+def _count(numbers: pl.Series, least: int = 0, greatest: int = _MAX_COUNT) -> pl.Series:
+    return within(numbers.cast(pl.Int64, strict=False), least, greatest)
+
+
+def _constant(values: pl.Series) -> str:
+    """Return the one string that stands for every row, or "" if it varies."""
+    return str(values[0]) if len(values) == 1 else ""
+
+
+def _left(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series:
+    return pl.select(pl.lit(_in_units(text)).str.head(pl.lit(_count(count)))).to_series()
+
+
+def _right(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series:
+    return pl.select(pl.lit(_in_units(text)).str.tail(pl.lit(_count(count)))).to_series()
+
+
+def _substring(node: Apply, text: pl.Series, start: pl.Series, count: pl.Series) -> pl.Series:
+    count = _count(count)
+    result = pl.select(pl.lit(_in_units(text)).str.slice(pl.lit(_count(start, 1) - 1), pl.lit(count))).to_series()
+    return only_where(count.is_not_null(), result) if count.has_nulls() else result
+
+
+def _length(node: Apply, text: pl.Series) -> pl.Series | None:
+    return utf16_lengths(text).cast(pl.Int32) if node.operands[0].type.kind in STRINGS else None
+
+
+def _find_string(node: Apply, text: pl.Series, wanted: pl.Series, occurrence: pl.Series) -> pl.Series | None:
+    if len(occurrence) > 1 or not 1 <= occurrence[0] <= _MAX_OCCURRENCE or len(text) < len(wanted):
+        return None
+    rest, position = _in_units(text), pl.Series([0])
+    known = rest.is_not_null() & (wanted != "")
+    for number in range(occurrence[0]):
+        if is_ascii(rest):
+            step = rest.str.find(pl.lit(wanted), literal=True)
+        elif _constant(wanted):  # Polars finds the byte, not the character.
+            parts = rest.str.splitn(wanted[0], 2).struct.unnest()
+            step = only_where(parts["field_1"].is_not_null(), parts["field_0"].str.len_chars())
+        else:
+            return None
+        position = position + step + 1
+        if number + 1 < occurrence[0]:
+            rest = rest.str.slice(pl.lit(step.cast(pl.Int64) + 1))
+    return only_where(known, position.fill_null(0).cast(pl.Int32))
+
+
+def _replace(node: Apply, text: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series | None:
+    if not _constant(old) or len(new) > 1 or longest(new) > _MAX_REPEATED_BYTES:
+        return None
+    return text.str.replace_all(old[0], new[0], literal=True)
+
+
+def _replicate(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series | None:
+    count = _count(count, 0, _MAX_REPEATED_BYTES // max(longest(text), 1))
+    if len(text) > 1:
+        return pl.select(pl.lit(text).repeat_by(pl.lit(count)).list.join("", ignore_nulls=False)).to_series()
+    return pl.select(pl.lit(text[0] * _MAX_REPEATED_BYTES).str.head(pl.lit(count * len(text[0])))).to_series()
+
+
+def _reverse(node: Apply, text: pl.Series) -> pl.Series:
+    # Polars reverses graphemes, such as a letter with its accent, or CR LF.
+    return only_where(~text.str.contains("[^ -\u02ff]"), text).str.reverse()
+
+
+def _change_case(node: Apply, text: pl.Series) -> pl.Series:
+    result = text.str.to_uppercase() if node.name == "UPPER" else text.str.to_lowercase()
+    if is_ascii(text):
+        return result
+    # Unicode makes ß two letters and lowers Σ by its place; Windows maps one character to one.
+    return only_where((result.str.len_chars() == text.str.len_chars()) & ~text.str.contains("Σ", literal=True), result)
+
+
+def _token(node: Apply, text: pl.Series, delimiters: pl.Series, number: pl.Series) -> pl.Series | None:
+    if not _constant(delimiters):
+        return None
+    index = _count(number, 1) - 1
+    tokens = pl.lit(text).str.extract_all(any_of(delimiters[0], negated=True) + "+")
+    found = pl.select(tokens.list.get(pl.lit(index), null_on_oob=True)).to_series()
+    return only_where(text.is_not_null() & index.is_not_null(), found.fill_null(""))
+
+
+def _token_count(node: Apply, text: pl.Series, delimiters: pl.Series) -> pl.Series | None:
+    if not _constant(delimiters):
+        return None
+    return text.str.count_matches(any_of(delimiters[0], negated=True) + "+").cast(pl.Int32) + (text == "").cast(
+        pl.Int32
+    )
+
+
+KERNELS: dict[str, Callable[..., pl.Series | None]] = {
+    "LEN": _length,
+    "LEFT": _left,
+    "RIGHT": _right,
+    "SUBSTRING": _substring,
+    "FINDSTRING": _find_string,
+    "REPLACE": _replace,
+    "REPLICATE": _replicate,
+    "REVERSE": _reverse,
+    "UPPER": _change_case,
+    "LOWER": _change_case,
+    "TRIM": lambda node, text: text.str.strip_chars(" "),
+    "LTRIM": lambda node, text: text.str.strip_chars_start(" "),
+    "RTRIM": lambda node, text: text.str.strip_chars_end(" "),
+    "TOKEN": _token,
+    "TOKENCOUNT": _token_count,
+}
