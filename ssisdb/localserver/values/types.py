@@ -114,6 +114,8 @@ class SqlType:
     collation: str = DEFAULT_COLLATION
     # Beside a decimal, the literal 25 counts as decimal(2, 0) and not as an int's decimal(10, 0).
     literal_digits: int = field(default=0, compare=False)
+    # The result of JSON_QUERY goes into other JSON as it is, and not as a string.
+    is_json: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         if self.kind in STRINGS or self.kind in BINARIES:
@@ -208,6 +210,7 @@ SYSNAME = nvarchar(128)
 VARCHAR_MAX = varchar(MAX)
 NVARCHAR_MAX = nvarchar(MAX)
 VARBINARY_MAX = varbinary(MAX)
+JSON_TEXT = SqlType(Kind.NVARCHAR, MAX, is_json=True)
 
 _FACETLESS = (
     *(BIT, TINYINT, SMALLINT, INT, BIGINT, SMALLMONEY, MONEY, REAL, DATE, SMALLDATETIME, DATETIME),
