@@ -19,6 +19,7 @@ _SYNONYMS = {
     "application name": ("app",),
     "applicationintent": ("application intent",),
     "connect timeout": ("connection timeout", "logintimeout"),
+    "workstation id": ("wsid",),
     "language": ("current language",),
     "serverspn": ("server spn",),
     "access token": ("accesstoken",),

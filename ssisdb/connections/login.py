@@ -13,23 +13,15 @@ from pytds.row_strategies import tuple_row_strategy
 from pytds.tds_socket import _TdsSocket
 
 from ssisdb.connections.connection_string import DEFAULT_PORT, Address, ConnectionString
+from ssisdb.connections.link import ConnectError as ConnectError
 from ssisdb.connections.tls import Transport, encryption_required
 from ssisdb.errors import SettingNeeded, SsisError, Unsupported
 
 LOGIN_SECONDS = 15
 PACKET_BYTES = 16000  # SQL Server allows at most 16,383 on an encrypted connection.
-CANNOT_CONNECT = 0xC020801C
 _ENCRYPT_ON, _ENCRYPT_NOT_SUPPORTED = 1, 2
 _ENTRA_SCOPE = "https://database.windows.net/.default"
 _KEEPALIVE_SECONDS = 30
-
-
-class ConnectError(SsisError):
-    """No connection was made. `number` is the server's error number, or 0 if it gave none."""
-
-    def __init__(self, message: str, number: int = 0) -> None:
-        super().__init__(message, CANNOT_CONNECT)
-        self.number = number
 
 
 class _NoEncryption(Exception):
@@ -140,7 +132,7 @@ def _prelogin_options(message: bytes) -> dict[int, bytes]:
 
 def _login(options: ConnectionString, address: Address, port: int) -> Any:
     login = tds_base._TdsLogin()
-    login.client_host_name = socket.gethostname()[:128]
+    login.client_host_name = (options.get("workstation id") or socket.gethostname())[:128]
     login.pid = os.getpid()
     login.library = "ssisdb"
     login.app_name = (options.get("application name") or "ssisdb")[:128]

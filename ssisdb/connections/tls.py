@@ -45,11 +45,14 @@ class Transport:
         self.socket.close()
 
     def sendall(self, packet: bytes | bytearray, flags: int = 0) -> None:
-        """Send one TDS packet, which SQL Server wants in a TLS record of its own."""
-        if self._tls:
-            self._tls.write(packet)
-            packet = self._outgoing.read()
-        self.socket.sendall(packet)
+        self.socket.sendall(self.sealed(packet))
+
+    def sealed(self, packet: bytes | bytearray) -> bytes | bytearray:
+        """Return what to send for one TDS packet, which SQL Server wants in a TLS record of its own."""
+        if not self._tls:
+            return packet
+        self._tls.write(packet)
+        return self._outgoing.read()
 
     def recv(self, size: int, flags: int = 0) -> bytes:
         return bytes(self._take(size))
@@ -59,19 +62,25 @@ class Transport:
         buffer[: len(data)] = data
         return len(data)
 
-    def read_packet(self) -> tuple[bytes, bool]:
-        """Return the next packet's content, and whether it ends its message."""
-        _, status, length, _, _ = HEADER.unpack(self._exactly(HEADER.size))
-        return self._exactly(length - HEADER.size), bool(status & 1)
+    def read_packet(self) -> tuple[memoryview, bool]:
+        """Return the next packet's content, and whether it ends its message. After a timeout, call it again."""
+        self._gather(HEADER.size)
+        _, status, length, _, _ = HEADER.unpack_from(self._unread)
+        if length < HEADER.size:
+            raise ConnectionError("The server does not speak TDS")
+        self._gather(length)
+        return self._take(length)[HEADER.size :], bool(status & 1)
 
-    def _exactly(self, size: int) -> bytes:
-        data = b""
-        while len(data) < size:
-            more = self._take(size - len(data))
+    def _gather(self, size: int) -> None:
+        while len(self._unread) < size:
+            more = self._receive()
             if not more:
                 raise ConnectionResetError("The server closed the connection")
-            data += more
-        return data
+            self._unread = memoryview(b"".join((self._unread, more)) if self._unread else more)
+
+    def _read_any(self) -> memoryview:
+        self._gather(1)
+        return self._take(len(self._unread))
 
     def _take(self, size: int) -> memoryview:
         if not self._unread:
@@ -100,7 +109,7 @@ class Transport:
         tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=name)
         try:
             if strict:
-                self._shake_hands(tls, self.socket.sendall, lambda: self._exactly(1) + self._take(len(self._unread)))
+                self._shake_hands(tls, self.socket.sendall, self._read_any)
             else:
                 self._shake_hands(tls, self._send_prelogin, lambda: self.read_packet()[0])
         except ssl.SSLCertVerificationError as error:
@@ -113,7 +122,9 @@ class Transport:
             raise SsisError(f"The certificate of {name} is not the one in {pinned}.")
         self._tls = tls
 
-    def _shake_hands(self, tls: ssl.SSLObject, send: Callable[[bytes], None], receive: Callable[[], bytes]) -> None:
+    def _shake_hands(
+        self, tls: ssl.SSLObject, send: Callable[[bytes], None], receive: Callable[[], memoryview]
+    ) -> None:
         done = False
         while not done:
             with suppress(ssl.SSLWantReadError):

@@ -1,0 +1,309 @@
+"""Any other database, through its ODBC driver."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from ssisdb.connections.batches import code_only
+from ssisdb.connections.connection_string import ConnectionString
+from ssisdb.connections.link import (
+    Argument,
+    Block,
+    ConnectError,
+    ConnectionFailure,
+    DatabaseError,
+    Field,
+    Isolation,
+    Link,
+    LoadOptions,
+    Outcomes,
+    Parameter,
+    Reply,
+    Rows,
+)
+from ssisdb.connections.statement import Statement, name_parts, parse_statement
+from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.errors import SettingNeeded, SsisError, Unsupported
+
+if TYPE_CHECKING:
+    import polars as pl
+
+try:
+    import pyodbc
+except ImportError as missing:
+    raise SettingNeeded(
+        "program", "unixODBC", f"ODBC needs the package unixodbc to be installed ({missing})."
+    ) from None
+
+pyodbc.pooling = False  # The driver manager's pool would hand on sessions without resetting them.
+
+_LOGIN_SECONDS = 15
+_BLOCK_ROWS = 20_000
+_MAX_PARAMETERS = 999  # the least that a common database allows in one statement
+_NAMED_MARKER = re.compile(r"(?<![\w@:])[@:](\w+)")
+_PLAIN_STATEMENTS = ("select", "insert", "update", "delete", "merge", "with", "truncate")
+_SESSION_WORDS = frozenset({"temp", "temporary", "set_config"})
+_PLAIN_TYPES = {
+    bool: DataType(Kind.BOOL),
+    float: DataType(Kind.R8),
+    datetime: DataType(Kind.DBTIMESTAMP2, scale=7),
+    date: DataType(Kind.DBDATE),
+    time: DataType(Kind.DBTIME2, scale=7),
+    bytes: DataType(Kind.IMAGE),
+    bytearray: DataType(Kind.IMAGE),
+    UUID: DataType(Kind.GUID),
+}
+_ISOLATION = {
+    Isolation.READ_UNCOMMITTED: pyodbc.SQL_TXN_READ_UNCOMMITTED,
+    Isolation.READ_COMMITTED: pyodbc.SQL_TXN_READ_COMMITTED,
+    Isolation.REPEATABLE_READ: pyodbc.SQL_TXN_REPEATABLE_READ,
+    Isolation.SERIALIZABLE: pyodbc.SQL_TXN_SERIALIZABLE,
+}
+
+
+class OdbcLink(Link):
+    def __init__(self, options: ConnectionString) -> None:
+        name = options.get("dsn") or options.get("driver", "").strip("{}")
+        try:
+            self._connection = pyodbc.connect(options.text(), autocommit=True, timeout=_LOGIN_SECONDS)
+        except pyodbc.Error as error:
+            if error.args[0] == "IM002" or "Can't open lib" in str(error):
+                raise ConnectError(
+                    f"There is no ODBC driver or DSN named {name} on this machine. Install it, or name one of "
+                    f"{pyodbc.drivers()} with --map-server."
+                ) from None
+            raise ConnectError(f"Cannot connect through {name}: {_text(error)}") from None
+        self._quote = self._connection.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR).strip() or '"'
+        self._product = self._connection.getinfo(pyodbc.SQL_DBMS_NAME).lower()
+        self._open_transaction = False
+        self._stateful = False
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._open_transaction
+
+    def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
+        reply = Reply()
+        with self._cursor(statement) as cursor:
+            cursor.execute(*_bound(statement, parameters))
+            while True:
+                if cursor.description and reply.first is None:
+                    rows = cursor.fetchall() if keep is None else cursor.fetchmany(keep) if keep else []
+                    reply.first = Rows(_fields(cursor), [tuple(row) for row in rows])
+                elif cursor.rowcount >= 0:
+                    reply.rows_affected = cursor.rowcount
+                if not cursor.nextset():
+                    return reply
+
+    def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
+        name = ".".join(part if part.isidentifier() else self.quote(part) for part in name_parts(procedure))
+        unnamed = [Parameter(parameter.type, parameter.value, output=parameter.output) for parameter in parameters]
+        return self.execute(parse_statement(f"{{call {name}({', '.join('?' * len(unnamed))})}}"), unnamed, keep)
+
+    def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
+        with self._cursor(statement) as cursor:
+            cursor.execute(*_bound(statement, parameters))
+            while not cursor.description:
+                if not cursor.nextset():
+                    return
+            fields = _fields(cursor)
+            yield _block(fields, [])
+            while rows := cursor.fetchmany(_BLOCK_ROWS):
+                self.cancellation.check()
+                yield _block(fields, rows)
+            while cursor.nextset():
+                pass
+
+    def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
+        from ssisdb.datatypes.columns import to_python
+
+        _refuse_outputs(arguments)
+        statement.require_markers(len(arguments))
+        columns = [to_python(argument.values, argument.type) for argument in arguments]
+        outcomes = Outcomes()
+        with self._cursor(statement) as cursor:
+            for run in range(runs):
+                self.cancellation.check()
+                try:
+                    cursor.execute(statement.text, [column[run] for column in columns])
+                    if cursor.description and (row := cursor.fetchone()):
+                        outcomes.fields, outcomes.first_rows[run] = _fields(cursor), tuple(row)
+                except pyodbc.Error as error:
+                    outcomes.errors[run] = self._refusal(error)
+                    if stop:
+                        break
+        return outcomes
+
+    def load(self, table: str, block: Block, options: LoadOptions) -> None:
+        """Other databases have no bulk options: constraints and triggers apply, and NULL stays NULL."""
+        from ssisdb.datatypes.columns import to_python
+
+        columns = [to_python(values, field.type) for field, values in zip(block.fields, block.columns, strict=True)]
+        rows = list(zip(*columns, strict=True))
+        start = f"INSERT INTO {table} ({', '.join(self.quote(field.name) for field in block.fields)}) VALUES "
+        markers = f"({', '.join('?' * len(columns))})"
+        together = 1 if "oracle" in self._product else max(_MAX_PARAMETERS // len(columns), 1)
+        with self._atomic(), self._cursor() as cursor:
+            for at in range(0, len(rows), together):
+                self.cancellation.check()
+                some = rows[at : at + together]
+                cursor.execute(start + ", ".join([markers] * len(some)), [value for row in some for value in row])
+
+    def out_of_range(self, field: Field, values: "pl.Series") -> None:
+        return None
+
+    def quote(self, *parts: str) -> str:
+        return ".".join(self._quote + part.replace(self._quote, self._quote * 2) + self._quote for part in parts)
+
+    def begin(self, isolation: Isolation = Isolation.UNSPECIFIED) -> None:
+        with self._translated():
+            if isolation in _ISOLATION:
+                self._connection.set_attr(pyodbc.SQL_ATTR_TXN_ISOLATION, _ISOLATION[isolation])
+            self._connection.autocommit = False
+        self._open_transaction = True
+
+    def commit(self) -> None:
+        with self._translated():
+            self._connection.commit()
+            self._connection.autocommit = True
+        self._open_transaction = False
+
+    def rollback(self) -> None:
+        self._open_transaction = False
+        try:
+            self._connection.rollback()
+            self._connection.autocommit = True
+        except pyodbc.Error:
+            self.close()
+
+    def reset(self) -> None:
+        # ODBC has no general reset, so a session is used again only if it ran nothing but plain queries and changes.
+        self.reusable = self.reusable and not self._stateful
+
+    def alive(self) -> bool:
+        return not self.lost
+
+    def close(self) -> None:
+        self.lost, self.reusable, self._open_transaction = True, False, False
+        with suppress(pyodbc.Error):
+            self._connection.close()
+
+    @contextmanager
+    def _atomic(self) -> Iterator[None]:
+        """Inside an open transaction, a failure ends that transaction: there is no general savepoint."""
+        own = not self.in_transaction
+        if own:
+            self.begin()
+        try:
+            yield
+        except BaseException:
+            self.rollback()
+            raise
+        if own:
+            self.commit()
+
+    @contextmanager
+    def _cursor(self, statement: Statement | None = None) -> Iterator[Any]:
+        if statement and (statement.first_word not in _PLAIN_STATEMENTS or statement.words & _SESSION_WORDS):
+            self._stateful = True
+        if statement and ";" in code_only(statement.text).rstrip("; \t\r\n"):
+            self._stateful = True
+        if self.lost:
+            raise ConnectionFailure("The connection was lost earlier, with its session.")
+        with self._translated():
+            self._connection.timeout = self.timeout
+            with closing(self._connection.cursor()) as cursor, self.cancellation.interrupting(cursor.cancel):
+                yield cursor
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except pyodbc.Error as error:
+            raise self._refusal(error) from None
+
+    def _refusal(self, error: Exception) -> DatabaseError:
+        """Raises what is worse than a refused statement."""
+        self.cancellation.check()
+        state = str(error.args[0])
+        if state.startswith(("08", "57P")):
+            self.close()
+            raise ConnectionFailure(f"The connection was lost: {_text(error)}") from None
+        if state in ("HYT00", "57014"):
+            raise ConnectionFailure(f"Query timeout expired: {_text(error)}") from None
+        if state.startswith("40") and self.in_transaction:
+            self.close()  # The server rolled the transaction back.
+        return DatabaseError(_text(error), integrity=state.startswith("23"), of_data=state.startswith(("22", "P0")))
+
+
+def _text(error: Exception) -> str:
+    text = re.sub(
+        r"^(\[[^\]]*\] ?)+|;\s*Error while .*$| \(-?\d+\) \(SQL\w+\)", "", str(error.args[-1]), flags=re.DOTALL
+    )
+    return " ".join(text.split()).rstrip(".") + "."
+
+
+def _refuse_outputs(parameters: Sequence[Parameter | Argument]) -> None:
+    if any(parameter.output for parameter in parameters):
+        raise Unsupported(
+            "An output parameter through an ODBC driver",
+            "Output parameters and return values work with SQL Server only. Return the value as a result set.",
+        )
+
+
+def _bound(statement: Statement, parameters: Sequence[Parameter]) -> tuple[str, list[object]]:
+    _refuse_outputs(parameters)
+    if not parameters or not parameters[0].name:
+        if parameters:
+            statement.require_markers(len(parameters))
+        return statement.text, [parameter.value for parameter in parameters]
+    by_name = {parameter.name[1:].lower(): parameter.value for parameter in parameters}
+    pieces, values, position = [], [], 0
+    for marker in _NAMED_MARKER.finditer(code_only(statement.text)):
+        if marker[1].lower() in by_name:
+            pieces.append(statement.text[position : marker.start()])
+            values.append(by_name[marker[1].lower()])
+            position = marker.end()
+    return "?".join([*pieces, statement.text[position:]]), values
+
+
+def _fields(cursor: Any) -> list[Field]:
+    return [
+        Field(name, _data_type(kind, size or 0, scale or 0), nullable is not False)
+        for name, kind, _, _, size, scale, nullable in cursor.description
+    ]
+
+
+def _data_type(kind: type, size: int, scale: int) -> DataType:
+    if kind is int:
+        return DataType(Kind.I8 if size > 10 or not size else Kind.I4 if size > 5 else Kind.I2)
+    if kind is Decimal:
+        return DataType(Kind.NUMERIC, precision=38, scale=min(max(scale, 0), 38))
+    # Drivers report a length for text that has no limit, so the server is left to check it.
+    return _PLAIN_TYPES.get(kind, DataType(Kind.WSTR))
+
+
+def _block(fields: Sequence[Field], rows: Sequence[Sequence[Any]]) -> Block:
+    import polars as pl
+
+    from ssisdb.datatypes.columns import from_python
+
+    own, columns = [], []
+    for field, values in zip(fields, zip(*rows, strict=True) if rows else [()] * len(fields), strict=True):
+        type = field.type
+        if type.kind is Kind.NUMERIC:
+            # A number without a declared scale may have any; as text it loses no digit on the way to its column.
+            type = DataType(Kind.WSTR)
+            values = tuple(None if value is None else f"{value:f}" for value in values)
+        elif type.kind in (Kind.I2, Kind.I4):
+            type = DataType(Kind.I8)  # The driver does not say whether it is signed.
+        try:
+            columns.append(from_python(list(values), type))
+        except (TypeError, OverflowError, pl.exceptions.PolarsError) as error:
+            raise SsisError(f'The driver gave a value that does not fit its column "{field.name}": {error}') from None
+        own.append(Field(field.name, type, field.nullable))
+    return Block(own, columns)

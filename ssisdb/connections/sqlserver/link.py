@@ -1,0 +1,274 @@
+"""Sends batches and procedure calls to SQL Server, and keeps the connection usable when one is cut short."""
+
+import select
+import struct
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from ssisdb.cancellation import Cancellation
+from ssisdb.connections.connection_string import ConnectionString
+from ssisdb.connections.link import (
+    Argument,
+    Block,
+    ConnectionFailure,
+    Field,
+    Isolation,
+    Link,
+    LoadOptions,
+    Outcomes,
+    Parameter,
+    Reply,
+    Rows,
+)
+from ssisdb.connections.login import log_in
+from ssisdb.connections.sqlserver.response import Environment, Response, Token, declared
+from ssisdb.connections.sqlserver.stream import BATCH, BULK, RPC, Stream
+from ssisdb.connections.sqlserver.values import encode, framed
+from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, Framing, WireType, wire_type_for
+from ssisdb.connections.statement import Statement, bracketed, name_parts, parse_statement
+from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.errors import SsisError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_HEADERS_START = struct.pack("<IIH", 22, 18, 2)  # ALL_HEADERS, holding the transaction's descriptor
+_ONE_REQUEST = struct.pack("<I", 1)
+_EXECUTE_SQL = struct.pack("<HHH", 0xFFFF, 10, 0)
+_LATIN1_GENERAL = bytes.fromhex("0904d00034")
+_LONG_KINDS = {Kind.STR: Kind.TEXT, Kind.WSTR: Kind.NTEXT, Kind.BYTES: Kind.IMAGE}
+_DATETIME_RANGE = (datetime(1753, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 998_000))
+_ROLLBACK_SECONDS = 600
+_ISOLATION = {
+    Isolation.CHAOS: "READ UNCOMMITTED",
+    Isolation.READ_UNCOMMITTED: "READ UNCOMMITTED",
+    Isolation.READ_COMMITTED: "READ COMMITTED",
+    Isolation.REPEATABLE_READ: "REPEATABLE READ",
+    Isolation.SERIALIZABLE: "SERIALIZABLE",
+    Isolation.SNAPSHOT: "SNAPSHOT",
+}
+
+
+class SqlServerLink(Link):
+    def __init__(self, options: ConnectionString) -> None:
+        tds = log_in(options)
+        self._address = options.address
+        self.stream = Stream(tds.sock, tds.main_session._writer.bufsize, self._waiting)
+        self.environment = Environment(
+            tds.env.database or "", tds.collation.pack() if tds.collation else _LATIN1_GENERAL
+        )
+        self._at_login = replace(self.environment)
+        self._reset_due = False
+        self.database = self.environment.database
+
+    @property
+    def in_transaction(self) -> bool:
+        return any(self.environment.transaction)
+
+    def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
+        return self._reply(*self._request_for(statement, parameters), keep)
+
+    def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
+        name = self.quote(*name_parts(procedure)).encode("utf-16-le")
+        bound = [self._bind(parameter, parameter.name)[1] for parameter in parameters]
+        return self._reply(RPC, b"".join([struct.pack("<H", len(name) // 2), name, b"\0\0", *bound]), keep)
+
+    def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
+        from ssisdb.connections.sqlserver.decoding import no_rows, read_block
+
+        kind, body = self._request_for(statement, parameters)
+        with self.request(kind, [body]) as response:
+            for token in response:
+                if token == Token.COLUMNS and response.results == 1:
+                    yield no_rows(response.fields)
+                elif token in (Token.ROW, Token.SPARSE_ROW):
+                    if response.results == 1:
+                        self.cancellation.check()
+                        yield read_block(self.stream, response.fields, token)
+                    else:
+                        response.skip_row(token)
+        if error := response.take_error():
+            raise error
+
+    def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
+        from ssisdb.connections.sqlserver.repeating import execute_each
+
+        return execute_each(self, statement, arguments, runs, stop)
+
+    def load(self, table: str, block: Block, options: LoadOptions) -> None:
+        from ssisdb.connections.sqlserver.bulk import insert_bulk
+
+        insert_bulk(self, table, block, options)
+
+    def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":
+        from ssisdb.connections.sqlserver.encoding import out_of_range
+
+        if field.native:
+            return out_of_range(values, declared(field).type)
+        return out_of_range(values, wire_type_for(field.type, self.environment.collation))
+
+    def quote(self, *parts: str) -> str:
+        return ".".join(part and bracketed(part) for part in parts)
+
+    def run(self, sql: str) -> Reply:
+        return self.execute(parse_statement(sql))
+
+    def begin(self, isolation: Isolation = Isolation.UNSPECIFIED) -> None:
+        level = f"SET TRANSACTION ISOLATION LEVEL {_ISOLATION[isolation]}; " if isolation in _ISOLATION else ""
+        self.run(f"{level}BEGIN TRANSACTION")
+
+    def commit(self) -> None:
+        self.run("COMMIT TRANSACTION")
+
+    def rollback(self) -> None:
+        if self.lost:
+            return
+        before = self.cancellation, self.timeout
+        self.cancellation, self.timeout = Cancellation(), _ROLLBACK_SECONDS
+        try:
+            self.run("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION")
+        except SsisError:
+            self.close()  # The server rolls back what a closed connection left open.
+        finally:
+            self.cancellation, self.timeout = before
+
+    def reset(self) -> None:
+        # A bit in the next request asks for it, so it costs no round trip.
+        self._reset_due = True
+        self.environment.database = self.database = self._at_login.database
+        self.environment.collation = self._at_login.collation
+
+    def alive(self) -> bool:
+        if self.lost:
+            return False
+        connected = self.stream.transport.socket
+        if not hasattr(select, "poll"):
+            return not select.select([connected], [], [], 0)[0]
+        poll = select.poll()
+        poll.register(connected, select.POLLIN)
+        return not poll.poll(0)
+
+    def close(self) -> None:
+        self.lost, self.reusable = True, False
+        self.stream.transport.close()
+
+    @contextmanager
+    def request(self, kind: int, parts: Iterable[bytes | memoryview]) -> Iterator[Response]:
+        """Send a request. If the block leaves before the response ends, the request is canceled."""
+        if self.lost:
+            raise ConnectionFailure(f"The connection to {self._address} was lost earlier, with its session.")
+        self.cancellation.check()
+        if kind != BULK:
+            parts = [b"".join([_HEADERS_START, self.environment.transaction, _ONE_REQUEST, *parts])]
+        response = Response(self.stream, self.environment)
+        reset, self._reset_due = self._reset_due, False
+        try:
+            self.stream.send(kind, parts, reset=reset)
+            yield response
+        except OSError as error:
+            self.close()
+            reason = response.take_error() or error.strerror or error
+            raise ConnectionFailure(f"The connection to {self._address} was lost: {str(reason).rstrip('.')}.") from None
+        except BaseException:
+            self._abandon()
+            raise
+        finally:
+            self.database = self.environment.database
+
+    def execute_sql_start(self, text: str, declarations: Sequence[str]) -> bytes:
+        """The start of a call of sp_executesql; the parameters' values follow it."""
+        long_text = DataType(Kind.NTEXT)
+        parts = (self._bind(Parameter(long_text, part), "")[1] for part in (text, ",".join(declarations)))
+        return _EXECUTE_SQL + b"".join(parts)
+
+    def _abandon(self) -> None:
+        """Stop a request midway. The dropped tokens may have told of a change of state, so the link is not pooled."""
+        if self.stream.exhausted and not self.stream.sending:
+            return
+        self.reusable = False
+        if not self.stream.sending:
+            with suppress(OSError):
+                self.stream.cancel()
+                if not self.in_transaction or self._transaction_survived():
+                    return
+        self.close()
+
+    def _transaction_survived(self) -> bool:
+        before = self.cancellation
+        self.cancellation = Cancellation()
+        try:
+            reply = self.run("SELECT @@TRANCOUNT")
+        except SsisError:
+            return False
+        finally:
+            self.cancellation = before
+        return reply.first is not None and reply.first.rows != [(0,)]
+
+    def _waiting(self, seconds: float) -> None:
+        self.cancellation.check()
+        if self.timeout and seconds >= self.timeout:
+            raise ConnectionFailure(f"Query timeout expired: the server gave no answer in {self.timeout} s.")
+
+    def _reply(self, kind: int, body: bytes, keep: int | None) -> Reply:
+        first = None
+        with self.request(kind, [body]) as response:
+            for token in response:
+                if token == Token.COLUMNS:
+                    first = first or Rows(response.fields)
+                elif token != Token.INFO:
+                    self.cancellation.check()
+                    if first and response.results == 1 and (keep is None or len(first.rows) < keep):
+                        first.rows.append(response.read_row(token))
+                    else:
+                        response.skip_row(token)
+        if error := response.take_error():
+            raise error
+        return Reply(first, response.rows_affected, response.outputs, response.return_value)
+
+    def _request_for(self, statement: Statement, parameters: Sequence[Parameter]) -> tuple[int, bytes]:
+        if "isolation" in statement.words:
+            self.reusable = False  # A reset keeps the isolation level.
+        if not parameters:
+            return BATCH, "?".join(statement.pieces).encode("utf-16-le", "surrogatepass")
+        names = [parameter.name or f"@P{number}" for number, parameter in enumerate(parameters, 1)]
+        outputs = [parameter.output for parameter in parameters]
+        text = "?".join(statement.pieces) if parameters[0].name else statement.with_names(names, outputs)
+        declarations, bound = [], []
+        for name, parameter in zip(names, parameters, strict=True):
+            type, data = self._bind(parameter, name)
+            declarations.append(f"{name} {type.declaration}{' OUTPUT' if parameter.output else ''}")
+            bound.append(data)
+        return RPC, self.execute_sql_start(text, declarations) + b"".join(bound)
+
+    def _bind(self, parameter: Parameter, name: str) -> tuple[WireType, bytes]:
+        collation, value = self.environment.collation, parameter.value
+        type = wire_type_for(_fitted(parameter.type, value), collation)
+        try:
+            data = None if value is None else encode(value, type)
+        except UnicodeEncodeError as error:
+            raise SsisError(
+                f"A VARCHAR parameter holds U+{ord(error.object[error.start]):04X}, which the database's code page "
+                f"{type.code_page} lacks. Bind it as NVARCHAR."
+            ) from None
+        if data and type.framing is Framing.SHORT and len(data) > type.size:
+            kind = parameter.type.kind
+            type = wire_type_for(DataType(_LONG_KINDS[kind] if len(data) > MAX_INLINE_BYTES else kind), collation)
+        spelled = name.encode("utf-16-le")
+        start = bytes([len(spelled) // 2]) + spelled + bytes([parameter.output])
+        return type, start + type.info + framed(data, type.framing)
+
+
+def _fitted(type: DataType, value: object) -> DataType:
+    """Widen a type that SQL Server's usual counterpart could not hold this value in."""
+    if isinstance(value, datetime):
+        if type.kind in (Kind.DATE, Kind.DBTIMESTAMP) and not _DATETIME_RANGE[0] <= value <= _DATETIME_RANGE[1]:
+            return DataType(Kind.DBTIMESTAMP2, scale=7)
+    elif isinstance(value, Decimal) and type.kind is Kind.NUMERIC and not type.precision:
+        whole = max(value.adjusted() + 1, 0)
+        scale = min(max(-int(value.as_tuple().exponent), 0), 38 - whole)
+        return DataType(Kind.NUMERIC, precision=max(whole + scale, 18), scale=scale)
+    return type

@@ -1,0 +1,113 @@
+"""Runs one statement for many rows, with many copies of it in each request.
+
+A PRINT after each copy tells which row an error or a result belongs to, and where to go on if the batch is aborted.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from ssisdb.connections.link import Argument, DatabaseError, Outcomes
+from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows, sent_bytes
+from ssisdb.connections.sqlserver.response import Token
+from ssisdb.connections.sqlserver.stream import RPC
+from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, UTF_16, Framing, WireType, wire_type_for
+from ssisdb.connections.statement import Statement
+from ssisdb.datatypes.types import DataType, Kind
+
+if TYPE_CHECKING:
+    from ssisdb.connections.sqlserver.link import SqlServerLink
+
+MAX_PARAMETERS = 2000  # SQL Server takes 2,100.
+_MAX_COPIES = 64
+_MAX_TEXT = 200_000
+_ROW_DONE = "ssisdb: row done"
+
+
+def execute_each(
+    link: "SqlServerLink", statement: Statement, arguments: Sequence[Argument], runs: int, stop: bool
+) -> Outcomes:
+    outcomes = Outcomes()
+    if not runs:
+        return outcomes
+    types = [argument_type(argument, link.environment.collation) for argument in arguments]
+    pieces = []
+    for argument, type in zip(arguments, types, strict=True):
+        pieces += [bytes([0, argument.output]) + type.info, *column_pieces(argument.values, type)]
+    offsets, data = join_rows(pieces, runs) if pieces else ([0] * (runs + 1), memoryview(b""))
+    outputs = tuple(argument.output for argument in arguments)
+    most = min(_MAX_COPIES, MAX_PARAMETERS // max(len(arguments), 1), _MAX_TEXT // (len(statement.text) + 1))
+    # An aborted batch returns no output values, even of the rows before.
+    if not statement.repeatable or (any(outputs) and not stop):
+        most = 1
+    enclosed, done = link.in_transaction, 0
+    while done < runs and not (stop and outcomes.errors):
+        # Few different texts, because the server compiles each.
+        copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1
+        start = link.execute_sql_start(*_batch(statement, tuple(types), outputs, copies, stop))
+        done = _send(link, [start, data[offsets[done] : offsets[done + copies]]], done, copies, sum(outputs), outcomes)
+        if outcomes.errors and link.in_transaction and not enclosed:
+            link.rollback()  # What a failed procedure left open would swallow the later rows.
+        if enclosed and not link.in_transaction:
+            cause = outcomes.errors[max(outcomes.errors)] if outcomes.errors else "The statement ended it."
+            raise DatabaseError(f"The open transaction has ended, so no more rows are run. {cause}")
+    return outcomes
+
+
+def argument_type(argument: Argument, collation: bytes) -> WireType:
+    type = wire_type_for(argument.type, collation)
+    if argument.type.kind is Kind.STR and not argument.values.str.contains(r"[^\x00-\x7f]").any():
+        return type
+    if type.code_page not in (0, UTF_16, argument.type.code_page or 1252):
+        # The database's code page may lack a character.
+        type = wire_type_for(DataType(Kind.WSTR, argument.type.length), collation)
+    if type.framing is Framing.SHORT and sent_bytes(argument.values, type.code_page) > MAX_INLINE_BYTES:
+        long = Kind.NTEXT if type.code_page == UTF_16 else Kind.TEXT if type.code_page else Kind.IMAGE
+        return wire_type_for(DataType(long), collation)
+    return type
+
+
+@lru_cache(maxsize=64)
+def _batch(
+    statement: Statement, types: tuple[WireType, ...], outputs: tuple[bool, ...], copies: int, stop: bool
+) -> tuple[str, tuple[str, ...]]:
+    lines, declarations = [], []
+    for copy in range(copies):
+        names = [f"@P{copy * len(types) + number}" for number in range(1, len(types) + 1)]
+        lines.append(statement.with_names(names, outputs))
+        for name, type, output in zip(names, types, outputs, strict=True):
+            declarations.append(f"{name} {type.declaration}{' OUTPUT' if output else ''}")
+    if copies == 1:
+        return lines[0], tuple(declarations)
+    text = "".join(f"{line}\nPRINT '{_ROW_DONE}';\n" for line in lines)
+    return f"BEGIN TRY\n{text}END TRY BEGIN CATCH THROW; END CATCH" if stop else text, tuple(declarations)
+
+
+def _send(
+    link: "SqlServerLink", parts: list[bytes | memoryview], first: int, copies: int, outputs: int, outcomes: Outcomes
+) -> int:
+    """Return the index of the next row to run."""
+    row, earlier_results = first, 0
+    with link.request(RPC, parts) as response:
+        for token in response:
+            if token == Token.INFO:
+                if response.info == _ROW_DONE and copies > 1:
+                    if error := response.take_error():
+                        outcomes.errors[row] = error
+                    row, earlier_results = row + 1, response.results
+            elif token != Token.COLUMNS:
+                if response.results == earlier_results + 1 and row not in outcomes.first_rows:
+                    outcomes.fields, outcomes.first_rows[row] = response.fields, response.read_row(token)
+                else:
+                    response.skip_row(token)
+    error = response.take_error()
+    if copies > 1 and row < first + copies and not error:
+        raise DatabaseError("The server ended a batch of rows early, and gave no reason.")
+    if error:
+        row = min(row, first + copies - 1)
+        outcomes.errors.setdefault(row, error)
+        return row + 1
+    values = response.outputs
+    for copy in range(copies if outputs else 0):
+        outcomes.outputs[first + copy] = values[copy * outputs : (copy + 1) * outputs]
+    return first + copies
