@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from typing import TYPE_CHECKING, Protocol
 
@@ -27,13 +27,16 @@ class TaskContext(Protocol):
     definition: Executable
     properties: Properties  # with overrides and property expressions applied; a component's are `[Name].[Property]`
     variables: "Scope"
-    source: Source
     settings: Settings
     paths: "PathMap"
     cancellation: Cancellation
+    resources: ExitStack  # closed when the execution ends
     locale_id: int
     transaction: "Transaction | None"
     execution_value: object  # set by the task; goes to ExecValueVariable and the statistics
+
+    @property
+    def source(self) -> Source: ...
 
     @property
     def data_taps(self) -> Sequence[DataTap]:
@@ -61,10 +64,15 @@ class TaskContext(Protocol):
 
     def custom(self, text: str, code: int = 0, subcomponent: str = "") -> None: ...
 
+    def log(self, name: str, text: str, code: int = 0) -> None:
+        """Write an entry, such as a ScriptTaskLogEntry, to the log providers that want it."""
+
     def report(self, report: Report) -> None:
         """Send a phase, a row count or counters to the sink."""
 
     def project_package(self, file_name: str) -> Package: ...
+
+    def child_problems(self, package: Package) -> Sequence[SsisError]: ...
 
     def run_child(self, package: Package, parameters: Mapping[str, "Slot"]) -> Result: ...
 

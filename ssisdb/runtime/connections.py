@@ -1,0 +1,93 @@
+"""The connection managers that a running package can reach."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ssisdb.connections.connection_string import ConnectionString
+from ssisdb.connections.manager import DATABASE_KINDS, ConnectionManager
+from ssisdb.dtsx.model import Connection
+from ssisdb.dtsx.properties import Properties
+from ssisdb.errors import SsisError
+from ssisdb.runtime.run import Run
+from ssisdb.runtime.settable import Settable, is_secret
+from ssisdb.runtime.variables import Scope
+
+NOT_FOUND = 0xC001000E
+
+_PARTS_OF_STRING = ("ServerName", "InitialCatalog", "UserName")
+
+
+class LiveConnection:
+    def __init__(self, definition: Connection, scope: Scope, run: Run) -> None:
+        self.definition = definition
+        self.settable = Settable(definition.name, definition.properties, definition.expressions, scope)
+        self.manager = ConnectionManager(definition, self._current, run.settings, self._trusted)
+        self._run = run
+        self._before_caller: Properties | None = None
+        self._last: Properties | None = None
+
+    def note_trusted_properties(self) -> None:
+        """Call before an untrusted caller's values are set."""
+        self._before_caller = self.settable.saved
+        with suppress(SsisError):
+            if not self._reads_untrusted():
+                self._before_caller = self._current()
+
+    def description(self) -> dict[str, str]:
+        """Its properties, for people to read."""
+        try:
+            return {**self._current(), "ConnectionString": self.manager.connection_string}
+        except SsisError:
+            return {}
+
+    def _trusted(self) -> Properties | None:
+        return self._before_caller if self._before_caller is not None and self._reads_untrusted() else None
+
+    def _reads_untrusted(self) -> bool:
+        return any(slot.untrusted for slot in self.settable.sources())
+
+    def _current(self) -> Properties:
+        properties = self.settable.current()
+        if "ConnectionString" in self.settable.expressions:
+            # Expressions are applied last, and a whole string replaces its parts.
+            stale = set(_PARTS_OF_STRING) - self.settable.expressions.keys()
+            properties = Properties({name: value for name, value in properties.items() if name not in stale})
+        if properties is not self._last:
+            self._last = properties
+            self._keep_secrets(properties)
+        return properties
+
+    def _keep_secrets(self, properties: Properties) -> None:
+        for name in filter(is_secret, properties):
+            self._run.keep_secret(properties[name])
+        text = properties.text("ConnectionString")
+        if self.definition.kind in DATABASE_KINDS and ("password" in text.lower() or "pwd" in text.lower()):
+            with suppress(SsisError):  # The manager reports what is wrong with it.
+                self._run.keep_secret(ConnectionString(text).get("password"))
+
+
+class Connections:
+    def __init__(self, definitions: Sequence[Connection], scope: Scope, run: Run, outer: "Connections | None") -> None:
+        self.own = [LiveConnection(definition, scope, run) for definition in definitions]
+        self._outer = outer
+        self._index = {live.definition.name: live for live in self.own}
+        self._index |= {live.definition.id: live for live in self.own if live.definition.id}
+
+    def __iter__(self) -> Iterator[LiveConnection]:
+        yield from self.own
+        if self._outer:
+            yield from self._outer
+
+    def get(self, reference: str) -> LiveConnection | None:
+        found = self._index.get(reference) or self._index.get(reference.upper())
+        return found or (self._outer.get(reference) if self._outer else None)
+
+    def find(self, reference: str) -> LiveConnection:
+        if found := self.get(reference):
+            return found
+        if not reference.strip():
+            raise SsisError("No connection manager is specified.", NOT_FOUND)
+        raise SsisError(
+            f'The connection "{reference}" is not found. If it belongs to a project, run the package with its project.',
+            NOT_FOUND,
+        )
