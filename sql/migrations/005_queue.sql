@@ -1,5 +1,5 @@
 -- The queue, the agents that take from it, and what each has taken. Times here are the server's, in UTC.
--- Locks are taken in this order: agent_sessions, queue or claims, operations.
+-- Locks are taken in this order: agent_sessions, queue or claims, running, operations.
 CREATE TABLE internal.worker_agents (
     worker_agent_id uniqueidentifier NOT NULL CONSTRAINT pk_worker_agents PRIMARY KEY,
     is_enabled bit NOT NULL,
@@ -36,6 +36,7 @@ CREATE TABLE internal.queue (
     operation_id bigint NOT NULL
         CONSTRAINT fk_queue_operation REFERENCES internal.operations (operation_id) ON DELETE CASCADE,
     parent_id bigint NULL,  -- the execution whose package queued it
+    is_deployment bit NOT NULL,
     any_worker bit NOT NULL,
     queued_time datetime2 NOT NULL
 );
@@ -57,7 +58,7 @@ CREATE TABLE internal.running (
     session_id uniqueidentifier NOT NULL,
     claim_number bigint NOT NULL,
     parent_id bigint NULL,
-    stop_requested bit NOT NULL
+    is_deployment bit NOT NULL
 );
 
 CREATE TABLE internal.scale_out_executions (
