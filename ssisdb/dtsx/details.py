@@ -2,29 +2,8 @@
 
 A connection is named by its id or its name, a variable as `Namespace::Name` or `Name`. Absent means SSIS's default.
 
-ExecuteSQLTask (details: SqlBindings): Connection, SqlStatementSource, SqlStatementSourceType, ResultSetType,
-    IsStoredProcedure, BypassPrepare, TimeOut, CodePage, TypeConversionMode.
-ExpressionTask: Expression.
-ExecutePackageTask (details: a tuple of ParameterAssignment): UseProjectReference, PackageName, Connection, PackageID,
-    VersionID, PackagePassword, ExecuteOutOfProcess.
-FileSystemTask: Operation, Source, IsSourcePathVariable, Destination, IsDestinationPathVariable,
-    OverwriteDestinationFile, Attributes (a FileAttributes mask).
-ExecuteProcess: Executable, Arguments, WorkingDirectory, RequireFullFileName, StandardInputVariable,
-    StandardOutputVariable, StandardErrorVariable, FailTaskIfReturnCodeIsNotSuccessValue, SuccessValue, TimeOut,
-    TerminateProcessAfterTimeOut.
-BulkInsertTask: SourceConnection, DestinationConnection, DestinationTableName, FieldTerminator and RowTerminator (as
-    saved, such as `Comma {,}`), UseFormatFile, FormatFile, FirstRow, LastRow, BatchSize, CodePage, DataFileType,
-    CheckConstraints, KeepNulls, KeepIdentity, TableLock, FireTriggers, SortedData, MaximumErrors.
-SendMailTask: SmtpConnection, FromLine, ToLine, CCLine, BCCLine, Subject, Priority, MessageSourceType, MessageSource,
-    FileAttachments.
-FtpTask: Connection, Operation, LocalPath, IsLocalPathVariable, RemotePath, IsRemotePathVariable, OverwriteDestination,
-    IsTransferTypeASCII.
-XMLTask: OperationType, SourceType, Source, SecondOperandType, SecondOperand, SaveOperationResult, DestinationType,
-    Destination, OverwriteDestination, XPathOperation, XPathStringSourceType, XPathStringSource, PutResultInOneNode,
-    ValidationType, ValidationDetails, FailOnValidationFail, FailOnDifference, DiffOptions, SaveDiffGram,
-    DiffGramDestinationType, DiffGramDestination (details: a mapping of namespace prefixes).
-ScriptTask (details: Script): ReadOnlyVariables, ReadWriteVariables, EntryPoint.
-Pipeline (details: Pipeline): DefaultBufferMaxRows, DefaultBufferSize, AutoAdjustBufferSize, EngineThreads.
+The details are: SqlBindings for ExecuteSQLTask, a tuple of ParameterAssignment for ExecutePackageTask, a mapping of
+namespace prefixes for XMLTask, a Script for ScriptTask, and a Pipeline for Pipeline.
 
 Connection managers have ConnectionString, and where saved:
     any: RetainSameConnection, Password, DelayValidation, Description.
@@ -41,6 +20,48 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
 from ssisdb.datatypes.types import DataType
+
+_NAMES = {
+    "Executable": """CreationName DebugMode DelayValidation Description Disable DisableEventHandlers ExecValueVariable
+        FailPackageOnFailure FailParentOnFailure ForcedExecutionValue ForcedExecutionValueType ForcedExecValue
+        ForceExecutionResult ForceExecutionValue ID IsDefaultLocaleID IsolationLevel LocaleID LoggingMode
+        MaximumErrorCount Name SuspendRequired TransactionOption""",
+    "Package": """CheckpointFileName CheckpointUsage CheckSignatureOnLoad CreationDate CreatorComputerName CreatorName
+        DumpDescriptor DumpOnAnyError EnableConfigurations EnableDump EncryptCheckpoints IgnoreConfigurationsOnLoad
+        InteractiveMode MaxConcurrentExecutables OfflineMode PackagePriorityClass PackageType ProtectionLevel
+        SafeRecursiveProjectPackageExecution SaveCheckpoints SuppressConfigurationWarnings UpdateObjects VersionBuild
+        VersionComments VersionGUID VersionMajor VersionMinor""",
+    "ForLoop": "AssignExpression EvalExpression InitExpression",
+    # The terminators are as saved, such as `Comma {,}`.
+    "BulkInsertTask": """BatchSize CheckConstraints CodePage DataFileType DestinationConnection DestinationTableName
+        FieldTerminator FireTriggers FirstRow FormatFile KeepIdentity KeepNulls LastRow MaximumErrors RowTerminator
+        SortedData SourceConnection TableLock UseFormatFile""",
+    "ExecutePackageTask": """Connection ExecuteOutOfProcess PackageID PackageName PackageNameFromProjectReference
+        PackagePassword UseProjectReference VersionID""",
+    "ExecuteProcess": """Arguments Executable FailTaskIfReturnCodeIsNotSuccessValue RequireFullFileName
+        StandardErrorVariable StandardInputVariable StandardOutputVariable SuccessValue TerminateProcessAfterTimeOut
+        TimeOut WindowStyle WorkingDirectory""",
+    "ExecuteSQLTask": """BypassPrepare CodePage Connection IsStoredProcedure ResultSetType SqlStatementSource
+        SqlStatementSourceType TimeOut TypeConversionMode""",
+    "ExpressionTask": "Expression",
+    # Attributes is a mask of FileAttributes.
+    "FileSystemTask": """Attributes Destination IsDestinationPathVariable IsSourcePathVariable Operation
+        OverwriteDestinationFile Source""",
+    "FtpTask": """Connection IsLocalPathVariable IsRemotePathVariable IsTransferTypeASCII LocalPath Operation
+        OverwriteDestination RemotePath StopOnOperationFailure""",
+    "Pipeline": """AutoAdjustBufferSize BLOBTempStoragePath BufferTempStoragePath DefaultBufferMaxRows
+        DefaultBufferSize EngineThreads RunInOptimizedMode""",
+    "ScriptTask": "EntryPoint ReadOnlyVariables ReadWriteVariables",
+    "SendMailTask": """BCCLine CCLine FileAttachments FromLine MessageSource MessageSourceType Priority SmtpConnection
+        Subject ToLine""",
+    "XMLTask": """Destination DestinationType DiffAlgorithm DiffGramDestination DiffGramDestinationType DiffOptions
+        FailOnDifference FailOnValidationFail OperationType OverwriteDestination PutResultInOneNode SaveDiffGram
+        SaveOperationResult SecondOperand SecondOperandType Source SourceType ValidationDetails ValidationType
+        XPathOperation XPathStringSource XPathStringSourceType""",
+}
+
+# By kind of executable. Every kind also has those of "Executable".
+PROPERTY_NAMES: Mapping[str, frozenset[str]] = {kind: frozenset(names.split()) for kind, names in _NAMES.items()}
 
 
 class SqlSourceType(IntEnum):
