@@ -21,7 +21,7 @@ _SYMBOLS = " '-!\"#$%&()*,./:;?@[\\]^_`{|}~+<=>"
 _CONTROL, _OTHER_SYMBOL = "\x02", "\x2f"  # The weights of _SYMBOLS lie between these, and digits follow.
 _LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th"}
 _STROKED = {"ø": "o\u0338", "ł": "l\u0337", "đ": "d\u0335", "ð": "d\u0336", "ħ": "h\u0335", "ı": "i\u0335"}
-_KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(0x30A1, 0x30F7)}
+KATAKANA_TO_HIRAGANA = {code: code - 0x60 for code in range(0x30A1, 0x30F7)}
 
 
 class CharacterTable(dict[int, str]):
@@ -55,7 +55,7 @@ def _usual_width(character: str) -> str:
     return chr(int(code, 16)) if form in ("<wide>", "<narrow>") else character
 
 
-USUAL_WIDTH = CharacterTable(_usual_width)
+_USUAL_WIDTH = CharacterTable(_usual_width)
 _DECOMPOSED = CharacterTable(lambda c: _STROKED.get(c) or unicodedata.normalize("NFD", c))
 _WITHOUT_MARKS = CharacterTable(lambda c: "" if unicodedata.category(c) == "Mn" else c)
 _WITHOUT_SYMBOLS = CharacterTable(lambda c: c if unicodedata.category(c)[0] in "LNM" else "")
@@ -64,9 +64,9 @@ _WITHOUT_SYMBOLS = CharacterTable(lambda c: c if unicodedata.category(c)[0] in "
 def fold(text: str, flags: int) -> str:
     """Return a string that is the same for all those which compare equal under the flags."""
     if flags & ComparisonFlags.IGNORE_WIDTH:
-        text = text.translate(USUAL_WIDTH)
+        text = text.translate(_USUAL_WIDTH)
     if flags & ComparisonFlags.IGNORE_KANA:
-        text = text.translate(_KATAKANA_TO_HIRAGANA)
+        text = text.translate(KATAKANA_TO_HIRAGANA)
     if flags & ComparisonFlags.IGNORE_CASE:
         text = lower(text).replace("ς", "σ")
     if flags & ComparisonFlags.IGNORE_NONSPACING:
@@ -78,7 +78,7 @@ def fold(text: str, flags: int) -> str:
 
 def _parts(character: str) -> tuple[str, str]:
     """Split a character into its base characters, in lower case, and its accents."""
-    plain = lower(_usual_width(character)).translate(_KATAKANA_TO_HIRAGANA)
+    plain = lower(_usual_width(character)).translate(KATAKANA_TO_HIRAGANA)
     decomposed = _LIGATURES.get(plain) or lower(plain.translate(_DECOMPOSED))
     base = decomposed.translate(_WITHOUT_MARKS)
     return base, "".join(mark for mark in decomposed if mark not in base)

@@ -14,6 +14,7 @@ from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
 from ssisdb.datatypes.text_kernels import any_of, longest
 from ssisdb.datatypes.types import DataType, Kind
 
+_WIDEST = 10**MAX_PRECISION - 1
 _EXACT_IN_A_DOUBLE = 2**53
 _POWERS_OF_TWO = pl.Series([2**power for power in range(120)], dtype=pl.Int128)
 _POWERS_OF_FIVE = pl.Series([5**power for power in range(28)], dtype=pl.Int128)
@@ -71,6 +72,22 @@ def nearest_quotient(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
     return floor + up.cast(pl.Int128)
 
 
+def shifted(counts: pl.Series, places: int, limit: int = _WIDEST) -> pl.Series:
+    """Multiply by a power of ten, leaving NULL beyond the limit."""
+    bound = limit // 10**places
+    counts = within(counts, -bound, bound)
+    return counts * wide(10 ** min(places, MAX_PRECISION)) if places else counts
+
+
+def divided(counts: pl.Series, divisors: pl.Series, scale: int, target: DataType) -> pl.Series:
+    """Divide counts of the digit at `scale` by 128-bit integers, giving values of an integer or decimal type."""
+    places = digits(target)[1] - scale
+    counts, divisors = shifted(counts, max(places, 0)), shifted(divisors, max(-places, 0))
+    if target.kind is Kind.CY:
+        return from_unscaled(nearest_quotient(counts * divisors.sign(), divisors.abs()), target)
+    return rescaled(quotient(counts, divisors), digits(target)[1], target)
+
+
 def rescaled(counts: pl.Series, scale: int, target: DataType) -> pl.Series:
     """Make counts of the digit at `scale` into values of an integer or decimal type."""
     surplus = scale - digits(target)[1]
@@ -80,8 +97,7 @@ def rescaled(counts: pl.Series, scale: int, target: DataType) -> pl.Series:
         rounds = target.kind in INTEGERS or target.kind is Kind.CY
         counts = (nearest_quotient if rounds else quotient)(counts, wide(10**surplus))
     elif surplus < 0:
-        limit = 10 ** (MAX_PRECISION + surplus) - 1
-        counts = within(counts, -limit, limit) * wide(10**-surplus)
+        counts = shifted(counts, -surplus)
     return counts.cast(polars_type(target), strict=False) if target.kind in INTEGERS else from_unscaled(counts, target)
 
 

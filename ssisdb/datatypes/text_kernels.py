@@ -48,3 +48,12 @@ def fitting_text(text: pl.Series, target: DataType) -> pl.Series:
     if target.kind not in STRINGS or not target.length or longest(text) <= target.length:
         return text
     return only_where((text.str.len_bytes() if in_utf8 else utf16_lengths(text)) <= target.length, text)
+
+
+def in_case(text: pl.Series, *, upper: bool) -> pl.Series:
+    """Change the case, leaving NULL where Polars and Windows may differ."""
+    result = text.str.to_uppercase() if upper else text.str.to_lowercase()
+    if is_ascii(text):
+        return result
+    # Unicode makes ß two letters and lowers Σ by its place; Windows maps one character to one.
+    return only_where((result.str.len_chars() == text.str.len_chars()) & ~text.str.contains("Σ", literal=True), result)

@@ -24,12 +24,13 @@ from ssisdb.datatypes.families import (
 from ssisdb.datatypes.keys import sort_key
 from ssisdb.datatypes.moments import FIRST_TICK, LAST_TICK, TICKS_PER_DAY
 from ssisdb.datatypes.number_kernels import (
+    divided,
     finite,
     from_unscaled,
     magnitude,
-    nearest_quotient,
     quotient,
     rescaled,
+    shifted,
     unscaled,
     wide,
     within,
@@ -72,17 +73,11 @@ def _arithmetic(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | N
     return result.cast(polars_type(node.type), strict=False)  # type: ignore[no-any-return]
 
 
-def _shifted(counts: pl.Series, places: int, limit: int = _WIDE_LIMIT // 2) -> pl.Series:
-    """Multiply by a power of ten, leaving NULL beyond the limit."""
-    bound = limit // 10**places
-    counts = within(counts, -bound, bound)
-    return counts * wide(10 ** min(places, MAX_PRECISION)) if places else counts
-
-
 def _aligned(node: Apply, left: pl.Series, right: pl.Series) -> tuple[pl.Series, pl.Series, int]:
     first, second = (digits(operand.type)[1] for operand in node.operands)
     scale = max(first, second)
-    return _shifted(unscaled(left), scale - first), _shifted(unscaled(right), scale - second), scale
+    limit = _WIDE_LIMIT // 2  # Their sum must fit as well.
+    return shifted(unscaled(left), scale - first, limit), shifted(unscaled(right), scale - second, limit), scale
 
 
 def _exact_arithmetic(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | None:
@@ -92,14 +87,8 @@ def _exact_arithmetic(node: Apply, left: pl.Series, right: pl.Series) -> pl.Seri
     first, second = (digits(operand.type)[1] for operand in node.operands)
     left, right = unscaled(left), unscaled(right)
     if node.name == "*":
-        return rescaled(_shifted(left, 0, _WIDE_LIMIT // (magnitude(right) or 1)) * right, first + second, node.type)
-    places = digits(node.type)[1] + second - first
-    if places < 0:
-        return None
-    left = _shifted(left, places)
-    if node.type.kind is Kind.CY:
-        return from_unscaled(nearest_quotient(left * right.sign(), right.abs()), node.type)
-    return from_unscaled(quotient(left, right), node.type)
+        return rescaled(shifted(left, 0, _WIDE_LIMIT // (magnitude(right) or 1)) * right, first + second, node.type)
+    return divided(left, right, first - second, node.type)
 
 
 def _comparison(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | None:
@@ -129,7 +118,7 @@ def _to_whole(node: Apply, values: pl.Series) -> pl.Series:
         return values
     if node.type.kind in FLOATS:
         return finite(values.floor() if node.name == "FLOOR" else values.ceil()) + 0.0  # Adding turns -0 into 0.
-    one, counts = wide(10 ** digits(node.type)[1]), _shifted(unscaled(values), 0)
+    one, counts = wide(10 ** digits(node.type)[1]), shifted(unscaled(values), 0, _WIDE_LIMIT // 2)
     return from_unscaled((counts if node.name == "FLOOR" else counts + one - wide(1)) // one * one, node.type)
 
 
@@ -145,7 +134,7 @@ def _round(node: Apply, values: pl.Series, places: pl.Series) -> pl.Series | Non
     surplus = digits(node.type)[1] - places[0]
     if surplus <= 0:
         return values
-    counts, unit = _shifted(unscaled(values), 0), wide(10**surplus)
+    counts, unit = shifted(unscaled(values), 0, _WIDE_LIMIT // 2), wide(10**surplus)
     return from_unscaled((counts.abs() + wide(10**surplus // 2)) // unit * unit * counts.sign(), node.type)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from ssisdb.datatypes.columns import only_where
 from ssisdb.datatypes.families import STRINGS
 from ssisdb.datatypes.number_kernels import within
-from ssisdb.datatypes.text_kernels import BEYOND_UTF16_UNIT, any_of, is_ascii, longest, utf16_lengths
+from ssisdb.datatypes.text_kernels import BEYOND_UTF16_UNIT, any_of, in_case, is_ascii, longest, utf16_lengths
 from ssisdb.expressions.nodes import Apply
 
 _MAX_COUNT = 2**31 - 1
@@ -84,14 +84,6 @@ def _reverse(node: Apply, text: pl.Series) -> pl.Series:
     return only_where(~text.str.contains("[^ -\u02ff]"), text).str.reverse()
 
 
-def _change_case(node: Apply, text: pl.Series) -> pl.Series:
-    result = text.str.to_uppercase() if node.name == "UPPER" else text.str.to_lowercase()
-    if is_ascii(text):
-        return result
-    # Unicode makes ß two letters and lowers Σ by its place; Windows maps one character to one.
-    return only_where((result.str.len_chars() == text.str.len_chars()) & ~text.str.contains("Σ", literal=True), result)
-
-
 def _token(node: Apply, text: pl.Series, delimiters: pl.Series, number: pl.Series) -> pl.Series | None:
     if not _constant(delimiters):
         return None
@@ -118,8 +110,8 @@ KERNELS: dict[str, Callable[..., pl.Series | None]] = {
     "REPLACE": _replace,
     "REPLICATE": _replicate,
     "REVERSE": _reverse,
-    "UPPER": _change_case,
-    "LOWER": _change_case,
+    "UPPER": lambda node, text: in_case(text, upper=True),
+    "LOWER": lambda node, text: in_case(text, upper=False),
     "TRIM": lambda node, text: text.str.strip_chars(" "),
     "LTRIM": lambda node, text: text.str.strip_chars_start(" "),
     "RTRIM": lambda node, text: text.str.strip_chars_end(" "),

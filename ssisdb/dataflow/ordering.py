@@ -1,0 +1,106 @@
+"""Orders rows as SSIS does, and reads several sorted streams in step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.spool import Spool
+from ssisdb.datatypes.keys import sort_key
+from ssisdb.dtsx.pipeline import Column
+
+
+@dataclass(frozen=True, slots=True)
+class SortKey:
+    column: Column
+    descending: bool
+    flags: int
+
+
+class Order:
+    """An order of rows. It works on frames that carry its key columns, called `names`; NULL is lowest."""
+
+    def __init__(self, keys: Sequence[SortKey]) -> None:
+        self.keys = keys
+        self.names = [f"key {number}" for number in range(len(keys))]
+        self._descending = [sort.descending for sort in keys]
+
+    def key_columns(self, batch: pl.DataFrame) -> list[pl.Series]:
+        return [
+            sort_key(batch[key(sort.column)], sort.column.type, sort.flags).to_physical().alias(name)
+            for sort, name in zip(self.keys, self.names, strict=True)
+        ]
+
+    def sort(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Sort, keeping ties in their order."""
+        return frame.sort(self.names, descending=self._descending, nulls_last=self._descending, maintain_order=True)
+
+    def before(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.Series:
+        """Say for each row whether `first` comes strictly before `second`. Either may be a single row."""
+        result = None
+        for name, descending in zip(reversed(self.names), reversed(self._descending), strict=True):
+            low, high = (second[name], first[name]) if descending else (first[name], second[name])
+            less = low < high
+            if less.has_nulls():
+                less = less.fill_null(False) | (low.is_null() & high.is_not_null())
+            result = less if result is None else less | (low.eq_missing(high) & result)
+        assert result is not None
+        return result
+
+
+class Stream:
+    """Sorted rows that wait their turn: `head` in memory, and the rest in a spool."""
+
+    def __init__(self, empty: pl.DataFrame, spool: Spool, *, ended: bool = False) -> None:
+        self.head = empty
+        self.spool = spool
+        self.ended = ended  # nothing more will be pushed
+        self._low_water = 1
+
+    def top_up(self) -> None:
+        if self.head.height < self._low_water and self.spool:
+            self.extend()
+
+    def extend(self) -> None:
+        more = self.spool.pop()
+        self._low_water = more.height // 2 + 1
+        self.head = pl.concat([self.head, more]) if self.head.height else more
+
+    def take(self, count: int) -> pl.DataFrame:
+        taken, self.head = self.head.head(count), self.head.slice(count)
+        return taken
+
+
+def in_step(streams: Sequence[Stream], order: Order, *, whole_keys: bool = False) -> Iterator[list[pl.DataFrame]]:
+    """Yield a piece of each stream, for as long as it is certain that no row still to come belongs before them.
+
+    Ties go to the earlier stream. With `whole_keys`, all rows of one key come in one step.
+    """
+    while True:
+        for stream in streams:
+            stream.top_up()
+        unfinished = [stream for stream in streams if stream.spool or not stream.ended]
+        if not unfinished:
+            if any(stream.head.height for stream in streams):
+                yield [stream.take(stream.head.height) for stream in streams]
+            return
+        if any(stream.head.is_empty() for stream in unfinished):
+            return
+        lasts = pl.concat(stream.head.tail(1)[order.names] for stream in unfinished)
+        bound = order.sort(lasts.with_row_index()).head(1)
+        bounding = unfinished[bound["index"][0]]
+        with_ties = 0 if whole_keys else streams.index(bounding) + 1
+        counts = [_count(stream.head, bound, order, number < with_ties) for number, stream in enumerate(streams)]
+        if any(counts):
+            yield [stream.take(count) for stream, count in zip(streams, counts, strict=True)]
+        elif bounding.spool:
+            bounding.extend()
+        else:
+            return
+
+
+def _count(rows: pl.DataFrame, bound: pl.DataFrame, order: Order, with_ties: bool) -> int:
+    if with_ties:
+        return rows.height - int(order.before(bound, rows).sum())
+    return int(order.before(rows, bound).sum())

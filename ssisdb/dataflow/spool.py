@@ -1,0 +1,85 @@
+"""A queue of frames that moves to disk when it outgrows its share of memory."""
+
+import io
+import os
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from typing import IO
+
+import polars as pl
+
+from ssisdb.errors import SsisError
+
+# What a blocking component holds before it spills. Its peak is a few times this, while it sorts or groups.
+MEMORY_BYTES = 96 << 20
+
+_STRING_VIEW_BYTES = 16
+
+
+def size_of(frame: pl.DataFrame) -> int:
+    views = sum(dtype in (pl.String, pl.Binary) for dtype in frame.dtypes)
+    return int(frame.estimated_size()) + views * frame.height * _STRING_VIEW_BYTES
+
+
+class SpillFile:
+    """A temporary file without a name, so that not even a crash leaves rows behind."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+
+    def write(self, frame: pl.DataFrame) -> tuple[int, int]:
+        """Return the place and length at which `read` finds the frame."""
+        data = io.BytesIO()
+        frame.write_ipc(data, compression="lz4")
+        try:
+            self._file = self._file or tempfile.TemporaryFile(prefix="ssisdb-")  # noqa: SIM115
+            place = self._file.seek(0, os.SEEK_END)
+            length = self._file.write(data.getbuffer())
+            self._file.flush()
+        except OSError as error:
+            raise SsisError(
+                f"Rows cannot be spilled to {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with more room.",
+                0xC004704A,
+            ) from None
+        return place, length
+
+    def read(self, place: int, length: int) -> pl.DataFrame:
+        if self._file is None:
+            raise ValueError("Nothing was spilled.")
+        self._file.seek(place)
+        return pl.read_ipc(self._file.read(length))
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+
+class Spool:
+    def __init__(self, file: SpillFile, memory_bytes: int = 0) -> None:
+        self._file = file
+        self._room = memory_bytes
+        self._entries: deque[pl.DataFrame | tuple[int, int]] = deque()
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def push(self, frame: pl.DataFrame) -> None:
+        size = size_of(frame)
+        if size < self._room:
+            self._room -= size
+            self._entries.append(frame)
+        else:
+            self._entries.append(self._file.write(frame))
+
+    def pop(self) -> pl.DataFrame:
+        entry = self._entries.popleft()
+        if isinstance(entry, tuple):
+            return self._file.read(*entry)
+        self._room += size_of(entry)
+        return entry
+
+    def drain(self) -> Iterator[pl.DataFrame]:
+        while self:
+            yield self.pop()
