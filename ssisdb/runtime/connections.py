@@ -10,6 +10,7 @@ from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SsisError
 from ssisdb.runtime.run import Run
 from ssisdb.runtime.settable import Settable, is_secret
+from ssisdb.runtime.trust import refuse_redirection
 from ssisdb.runtime.variables import Scope
 
 NOT_FOUND = 0xC001000E
@@ -21,17 +22,18 @@ class LiveConnection:
     def __init__(self, definition: Connection, scope: Scope, run: Run) -> None:
         self.definition = definition
         self.settable = Settable(definition.name, definition.properties, definition.expressions, scope)
-        self.manager = ConnectionManager(definition, self._current, run.settings, self._trusted)
+        self.manager = ConnectionManager(definition, self._current, run.settings)
         self._run = run
         self._before_caller: Properties | None = None
         self._last: Properties | None = None
 
     def note_trusted_properties(self) -> None:
         """Call before an untrusted caller's values are set."""
-        self._before_caller = self.settable.saved
+        before = self.settable.saved
         with suppress(SsisError):
-            if not self._reads_untrusted():
-                self._before_caller = self._current()
+            if not any(slot.untrusted for slot in self.settable.sources()):
+                before = self._current()
+        self._before_caller = before
 
     def description(self) -> dict[str, str]:
         """Its properties, for people to read."""
@@ -39,12 +41,6 @@ class LiveConnection:
             return {**self._current(), "ConnectionString": self.manager.connection_string}
         except SsisError:
             return {}
-
-    def _trusted(self) -> Properties | None:
-        return self._before_caller if self._before_caller is not None and self._reads_untrusted() else None
-
-    def _reads_untrusted(self) -> bool:
-        return any(slot.untrusted for slot in self.settable.sources())
 
     def _current(self) -> Properties:
         properties = self.settable.current()
@@ -55,6 +51,8 @@ class LiveConnection:
         if properties is not self._last:
             self._last = properties
             self._keep_secrets(properties)
+        if self._before_caller is not None:
+            refuse_redirection(self.manager, self.settable, self._before_caller, properties)
         return properties
 
     def _keep_secrets(self, properties: Properties) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from ssisdb.datatypes.variables import value_text
+from ssisdb.dtsx.details import PROPERTY_NAMES
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SsisError
 from ssisdb.runtime.node import Node
@@ -34,10 +35,19 @@ def set_by_path(root: Node, path: str, value: object) -> None:
         return
     if not name:
         raise PathNotFound(path, "it names no property.")
+    if isinstance(target, Node) and not _has_property(target, name):
+        raise PathNotFound(path, f'"{target.definition.name}" has no property {name}.')
     settable = target.settable if isinstance(target, Node) else target
     settable.override(name, value_text(value))
     if isinstance(target, Node):
         target.properties = settable.saved
+
+
+def _has_property(node: Node, name: str) -> bool:
+    kind = node.definition.kind
+    if kind == "Pipeline" and name.startswith("["):
+        return True  # The data flow checks its components' properties.
+    return name in node.properties or name in PROPERTY_NAMES["Executable"] or name in PROPERTY_NAMES.get(kind, ())
 
 
 def _resolve(root: Node, path: str) -> tuple[_Target, str, Node]:
