@@ -196,8 +196,7 @@ def _decoder(of: SqlType) -> Decoder:
     if kind in t.DECIMALS:
         return _decimal_decoder(of)
     if kind in t.OLD_DATETIMES:
-        unpack = struct.Struct("<iI" if kind is Kind.DATETIME else "<HH").unpack
-        return lambda data: layouts.from_days_and_time(*unpack(data), of=of)
+        return _old_datetime_decoder(of)
     if kind is Kind.DATE:
         return _date
     if kind in t.SCALED_TEMPORALS:
@@ -205,7 +204,7 @@ def _decoder(of: SqlType) -> Decoder:
     if kind is Kind.UNIQUEIDENTIFIER:
         return lambda data: guid.from_bytes(struct.unpack("16s", data)[0])
     if kind is Kind.XML:
-        return lambda data: xml.normalize(text.decode_utf16(data) if data[1:2] == b"\0" else data)
+        return lambda data: xml.normalize(text.decode_utf16(data))
     if kind is Kind.SQL_VARIANT:
         return _variant
     if kind is Kind.BINARY:
@@ -227,6 +226,16 @@ def _date(data: bytes) -> int:
     if ticks >= temporal.END:
         raise ValueError
     return ticks
+
+
+def _old_datetime_decoder(of: SqlType) -> Decoder:
+    unpack = struct.Struct("<iI" if of.kind is Kind.DATETIME else "<HH").unpack
+
+    def decode(data: bytes) -> Value:
+        days, time = unpack(data)
+        return layouts.from_days_and_time(days, time, of)
+
+    return decode
 
 
 def _decimal_decoder(of: SqlType) -> Decoder:

@@ -23,6 +23,7 @@ _PLP_NULL = b"\xff" * 8
 _PLP_END = bytes(4)
 _TEXT_POINTER = b"\x10" + bytes(16 + 8)
 _NULLABLE_CODES = {of.kind: bytes(key) for key, of in type_codes.NULLABLE.items()}
+_FIXED_CODES = {of.kind: code for code, of in type_codes.FIXED.items()}
 _short = struct.Struct("<H").pack
 _plp_start = struct.Struct("<QI").pack
 
@@ -138,5 +139,6 @@ def _variant(value: str) -> bytes:
         properties, data = bytes([base.precision, base.scale]), data[1:].ljust(17, b"\0")
     else:
         properties, data = bytes([base.scale] if base.kind in t.SCALED_TEMPORALS else []), data[1:]
-    body = bytes([metadata.system_type_id(base), len(properties)]) + properties + data
+    code = _FIXED_CODES.get(base.kind) or metadata.system_type_id(base)
+    body = bytes([code, len(properties)]) + properties + data
     return len(body).to_bytes(4, "little") + body

@@ -25,4 +25,3 @@ class Operation:
     type: SqlType
     run: Callable[..., Any]
     deterministic: bool = True
-    once: bool = False  # as GETDATE and RAND(): one value serves every row of a statement

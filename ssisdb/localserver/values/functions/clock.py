@@ -27,7 +27,7 @@ def now(of: SqlType, *, utc: bool = False) -> int | str | None:
 def _now(of: SqlType, *, utc: bool = False) -> Binder:
     def bind(call: Call) -> Operation:
         call.expect(0)
-        return Operation(of, lambda: now(of, utc=utc), deterministic=False, once=True)
+        return Operation(of, lambda: now(of, utc=utc), deterministic=False)
 
     return bind
 

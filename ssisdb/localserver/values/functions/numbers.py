@@ -150,7 +150,7 @@ _generator = _Generator()
 def _rand(call: Call) -> Operation:
     call.expect(0, 1)
     run = call.strict(t.FLOAT, lambda *seed: _generator.next(*seed), t.INT).run
-    return Operation(t.FLOAT, run, deterministic=False, once=not call.types)
+    return Operation(t.FLOAT, run, deterministic=False)
 
 
 BINDERS: dict[str, Binder] = {
