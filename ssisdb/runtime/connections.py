@@ -52,7 +52,7 @@ class LiveConnection:
             self._last = properties
             self._keep_secrets(properties)
         if self._before_caller is not None:
-            refuse_redirection(self.manager, self.settable, self._before_caller, properties)
+            refuse_redirection(self.manager, self.settable, self._before_caller, properties, self._run.settings.servers)
         return properties
 
     def _keep_secrets(self, properties: Properties) -> None:

@@ -101,8 +101,8 @@ def _run_body(node: Node) -> Result:
         node.cancellation.check()
         return Result.SUCCESS
     result = node.task.execute(node) or Result.SUCCESS
-    if node.properties.flag("ForceExecValue"):
-        node.execution_value = node.properties.text("ForcedExecValue")
+    if node.properties.flag("ForceExecutionValue"):
+        node.execution_value = node.properties.text("ForcedExecutionValue")
     if (target := node.properties.text("ExecValueVariable")) and node.execution_value is not None:
         node.variables.find(target).assign(node.execution_value)
     return result

@@ -1,7 +1,10 @@
 """Keeps a stored login from following a server address that an untrusted caller changed."""
 
+from collections.abc import Mapping
+
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.manager import DATABASE_KINDS, ConnectionManager
+from ssisdb.connections.servers import find_mapping, saved_name
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SsisError
 from ssisdb.runtime.settable import Settable, is_secret
@@ -13,10 +16,16 @@ _HARMLESS_KEYS = ("database", "application name", "connect timeout", "user", "pa
 _AMBIENT_KEYS = ("integrated security", "authentication")
 
 
-def refuse_redirection(manager: ConnectionManager, settable: Settable, before: Properties, now: Properties) -> None:
+def refuse_redirection(
+    manager: ConnectionManager, settable: Settable, before: Properties, now: Properties, servers: Mapping[str, str]
+) -> None:
     """`before` is what the properties were without that caller's values."""
     changed = sorted({slot.qualified_name for slot in settable.sources() if slot.untrusted})
-    if changed and _route(manager, before) != _route(manager, now) and _has_stored_login(manager, settable, now):
+    if (
+        changed
+        and _route(manager, before) != _route(manager, now)
+        and _has_stored_login(manager, settable, now, servers)
+    ):
         raise SsisError(
             f'The value of {", ".join(changed)} changes where connection "{manager.name}" leads, and its stored login '
             "does not follow. That takes MODIFY permission on the project, or a mapping of the new server."
@@ -31,14 +40,15 @@ def _route(manager: ConnectionManager, properties: Properties) -> list[object]:
     return [*route, {key: value.lower() for key, value in ConnectionString(text).items() if key not in _HARMLESS_KEYS}]
 
 
-def _has_stored_login(manager: ConnectionManager, settable: Settable, properties: Properties) -> bool:
+def _has_stored_login(
+    manager: ConnectionManager, settable: Settable, properties: Properties, servers: Mapping[str, str]
+) -> bool:
     if manager.kind in DATABASE_KINDS:
-        target = manager.target(properties)
-        if target.mapped:
-            return False
         saved = ConnectionString(properties.text("ConnectionString"))
+        if find_mapping(servers, properties.text("ServerName") or saved_name(saved)) is not None:
+            return False
         # A driver or DSN can load code, and reach logins stored on this machine.
-        if target.odbc or saved.get("password") or any(key in saved for key in _AMBIENT_KEYS):
+        if manager.target(properties).odbc or saved.get("password") or any(key in saved for key in _AMBIENT_KEYS):
             return True
 
     def callers_own(name: str) -> bool:
