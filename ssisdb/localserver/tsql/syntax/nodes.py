@@ -21,8 +21,12 @@ class Node:
     def walk(self, *, queries: bool = True) -> Iterator["Node"]:
         """This node and all below it; without `queries`, the walk stays out of subqueries."""
         pending: list[Node] = [self]
+        seen = set()  # BETWEEN and a simple CASE share their operand among several comparisons
         while pending:
             node = pending.pop()
+            if id(node) in seen:
+                continue
+            seen.add(id(node))
             yield node
             if queries or not isinstance(node, Query):
                 pending.extend(reversed(list(node.children())))

@@ -1,0 +1,1 @@
+"""The binder and compiler of expressions, queries and data changes. The interpreter uses `api`."""

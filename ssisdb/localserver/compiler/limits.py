@@ -1,0 +1,135 @@
+"""ORDER BY, TOP and OFFSET: the last steps in putting a SELECT together."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ssisdb.localserver.compiler import coercion, scalars
+from ssisdb.localserver.compiler.scopes import Clause, Scope, select_list
+from ssisdb.localserver.compiler.sqlite import lateral_rows
+from ssisdb.localserver.compiler.terms import Term, free_columns
+from ssisdb.localserver.errors import CompileError, Ends, SqlError
+from ssisdb.localserver.tsql.syntax import nodes
+from ssisdb.localserver.values.types import BIGINT, DECIMALS, FLOAT, INTEGERS
+
+if TYPE_CHECKING:
+    from ssisdb.localserver.compiler.selects import Selection
+
+_NOT_AN_INTEGER = "The number of rows provided for a TOP or FETCH clauses row count parameter must be an integer."
+
+
+def limited(
+    chosen: "Selection", columns: list[str], top: nodes.Top | None, query: nodes.Query, outer: Scope
+) -> tuple[str, bool]:
+    """The whole SELECT, and whether its limit lets at most one row through."""
+    if top and query.offset:
+        raise CompileError(
+            10741, "A TOP can not be used in the same query or sub-query as a OFFSET.", severity=15, state=2
+        )
+    if top and top.ties and not chosen.order:
+        message = "The TOP N WITH TIES clause is not allowed without a corresponding ORDER BY clause."
+        raise CompileError(1062, message, severity=15)
+    count = top_count(top, outer) if top else None
+    if top and count and top.percent and count.constant == 100:
+        top = count = None
+    if top and count and (top.percent or top.ties):
+        return _ranked(chosen, columns, top, count, outer), False
+    limit = f" LIMIT {count.sql}" if count else ""
+    if query.offset:
+        skip = coercion.folded(outer.unit, "offset", BIGINT, _checked_offset, [_whole(query.offset, outer, 10743)])
+        if query.fetch:
+            count = coercion.folded(outer.unit, "fetch", BIGINT, _checked_fetch, [_whole(query.fetch, outer, 1060)])
+        limit = f" LIMIT {count.sql if count else -1} OFFSET {skip.sql}"
+    keys = []
+    listed = [each.term.sql for each in chosen.fields]
+    for term, descending in chosen.order:
+        key = coercion.sort_key(term)
+        if term.sql in listed:
+            key = str(listed.index(term.sql) + 1) + key.removeprefix(term.sql)
+        elif term.sql.strip("(-)").isdigit():
+            continue  # SQLite would take the constant for a position
+        keys.append(key + (" DESC" if descending else ""))
+    order = f" ORDER BY {', '.join(keys)}" if keys else ""
+    sql = f"SELECT {'DISTINCT ' if chosen.distinct else ''}{select_list(columns)} {chosen.rest}{order}{limit}"
+    if free_columns(limit):
+        # SQLite lets no LIMIT read an outer column.
+        sql = f"SELECT {_names(len(columns))} FROM {lateral_rows(outer.unit, len(columns), sql)}"
+    return sql, count is not None and count.constant in (0, 1)
+
+
+def _names(count: int) -> str:
+    return ", ".join(f"c{position}" for position in range(count))
+
+
+def _ranked(chosen: "Selection", columns: Sequence[str], top: nodes.Top, count: Term, outer: Scope) -> str:
+    """TOP with PERCENT or WITH TIES."""
+    keys = [coercion.sort_key(term) for term, _ in chosen.order]
+    directions = [
+        f"c{len(columns) + number}{keys[number].removeprefix(term.sql)}{' DESC' if descending else ''}"
+        for number, (term, descending) in enumerate(chosen.order)
+    ]
+    order = f"ORDER BY {', '.join(directions)}" if keys else ""
+    rows = f"SELECT {'DISTINCT ' if chosen.distinct else ''}{select_list([*columns, *keys])} {chosen.rest}"
+    place = f"{'rank' if top.ties else 'row_number'}() OVER ({order}) AS place, count(*) OVER () AS total"
+    last = outer.unit.call(share, "total", count.sql) if top.percent else count.sql
+    return f"SELECT {_names(len(columns))} FROM (SELECT *, {place} FROM ({rows})) WHERE place <= {last} ORDER BY place"
+
+
+def share(total: int, percent: float) -> int:
+    return math.ceil(round(total * percent / 100, 9))
+
+
+def top_count(top: nodes.Top, outer: Scope) -> Term:
+    """The checked number of rows, or percentage."""
+    unit = outer.unit
+    if top.percent:
+        percent = coercion.convert(unit, scalars.bind(top.count, outer.child((), Clause.WHERE)), FLOAT)
+        return coercion.folded(unit, "percent", FLOAT, _checked_percent, [percent])
+    count = _whole(top.count, outer, 1060)
+    if isinstance(count.constant, int) and count.constant < 0:
+        raise CompileError(127, "A TOP N or FETCH rowcount value may not be negative.", severity=15)
+    return coercion.folded(unit, "top", BIGINT, _checked_top, [count])
+
+
+def _whole(node: nodes.Expression, outer: Scope, number: int) -> Term:
+    term = scalars.bind(node, outer.child((), Clause.WHERE))
+    if term.type.kind not in INTEGERS and not (term.type.kind in DECIMALS and term.type.scale == 0):
+        message = (
+            _NOT_AN_INTEGER if number == 1060 else "The number of rows provided for a OFFSET clause must be an integer."
+        )
+        raise CompileError(number, message, severity=15)
+    return coercion.convert(outer.unit, term, BIGINT)
+
+
+def _invalid(number: int, message: str) -> SqlError:
+    return SqlError(number, message, severity=15, ends=Ends.BATCH)
+
+
+def _checked_top(count: int | None) -> int:
+    if count is None:
+        raise _invalid(1014, "A TOP or FETCH clause contains an invalid value.")
+    if count < 0:
+        raise _invalid(127, "A TOP N or FETCH rowcount value may not be negative.")
+    return count
+
+
+def _checked_percent(percent: float | None) -> float:
+    if percent is None:
+        raise _invalid(1014, "A TOP or FETCH clause contains an invalid value.")
+    if not 0 <= percent <= 100:
+        raise _invalid(1031, "Percent values must be between 0 and 100.")
+    return percent
+
+
+def _checked_offset(count: int | None) -> int:
+    if count is None:
+        raise _invalid(10743, "The number of rows provided for a OFFSET clause must be an integer.")
+    if count < 0:
+        raise _invalid(10742, "The offset specified in a OFFSET clause may not be negative.")
+    return count
+
+
+def _checked_fetch(count: int | None) -> int:
+    if count is not None and count < 1:
+        raise _invalid(10744, "The number of rows provided for a FETCH clause must be greater then zero.")
+    return _checked_top(count)
