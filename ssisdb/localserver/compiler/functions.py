@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ssisdb.localserver.compiler import aggregates, coercion, conditions, scalars, xml_methods
@@ -13,7 +14,7 @@ from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import Routine, Table
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import functions as builtins
-from ssisdb.localserver.values.collation import fold
+from ssisdb.localserver.values.collation import fold, key_function
 from ssisdb.localserver.values.types import INT, NULL, Kind
 
 # SQL Server evaluates these once for a whole statement.
@@ -45,8 +46,8 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
     if node.window:
         message = f"The function '{name}' is not a valid windowing function, and cannot be used with the OVER clause."
         raise CompileError(4113, message, severity=15, state=4)
-    if lazy := _LAZY.get(name):
-        return lazy(terms, scope)
+    if own := _OWN.get(name):
+        return own(terms, scope)
     terms = coercion.agree(terms, name.lower())
     operands = [term.operand for term in terms]
     operation = builtins.bind(name, operands) or scope.binder.function(name, operands)
@@ -54,7 +55,7 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
         if name.startswith("@@"):
             raise CompileError(137, f'Must declare the scalar variable "{name}".', severity=15, state=2)
         raise CompileError(195, f"'{name}' is not a recognized built-in function name.", severity=15, state=10)
-    result = coercion.operate(scope, (name, *[term.constant for term in terms]), operation, terms)
+    result = coercion.operate(scope, (name, *[(term.constant, term.type.is_json) for term in terms]), operation, terms)
     if (name in _CLOCKS or name == "RAND") and result.run:
         result.sql = scope.unit.parameter(name if name in _CLOCKS else object(), Late(result.run))
         result.volatile = False
@@ -184,9 +185,28 @@ def _choose(terms: list[Term], scope: Scope) -> Term:
     )
 
 
-_LAZY: dict[str, Callable[[list[Term], Scope], Term]] = {
+def _extreme(pick: Callable[..., Any], terms: list[Term], scope: Scope) -> Term:
+    name = "greatest" if pick is max else "least"
+    check_count(name, len(terms), 1, 254)
+    for number, term in enumerate(terms, 1):
+        if not term.type.is_comparable:
+            raise coercion.invalid_argument(term, number, name)
+    terms = coercion.unify(scope.unit, terms, "GREATEST/LEAST")
+    key = key_function(terms[0].type)
+
+    def run(*values: Any) -> Any:
+        return pick((value for value in values if value is not None), key=key, default=None)
+
+    result = scope.unit.apply(name, terms[0].type, run, terms)
+    result.nullable = any(term.nullable for term in terms)
+    return coercion.inherit(scope, result, terms)
+
+
+_OWN: dict[str, Callable[[list[Term], Scope], Term]] = {
     "ISNULL": _isnull,
     "COALESCE": _coalesce,
     "NULLIF": _nullif,
     "CHOOSE": _choose,
+    "GREATEST": partial(_extreme, max),
+    "LEAST": partial(_extreme, min),
 }
