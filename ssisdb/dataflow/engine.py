@@ -213,6 +213,7 @@ class Stage:
             ends = (link.sender.name, link.receiver.name)
             context.report(RowsSent(context.source, path.id_string, path.name, *ends, part.height, context.now()))
             receiver.deliver(link.input, part)
+            self.cancellation.check()
 
     def call(self, phase: str, work: Callable[..., None], *arguments: object) -> None:
         """Do a component's work. Its failure is recorded here, so that components upstream see only a cancellation."""

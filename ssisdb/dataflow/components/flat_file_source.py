@@ -9,9 +9,8 @@ import polars as pl
 
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Component
-from ssisdb.dataflow.conversion import ConversionCodes, convert_column
+from ssisdb.dataflow.conversion import ConversionCodes, convert_column, decode_column
 from ssisdb.dataflow.faults import Fault
-from ssisdb.dataflow.flatfile.decoding import is_single_byte
 from ssisdb.dataflow.flatfile.layout import layout_of
 from ssisdb.dataflow.flatfile.reader import Reader, splitter_for
 from ssisdb.dataflow.flatfile.rows import Rows
@@ -117,11 +116,12 @@ class FlatFileSource(Component):
             empty = text == ""
             if empty.any():
                 text = text.set(empty.fill_null(False), None)
-        code_page = self._layout.code_page
-        # Text that was read in a code page needs no second look to see that it fits that code page.
-        source = DataType(Kind.STR, code_page=code_page) if is_single_byte(code_page) else _TEXT
-        fast_parse = column.properties.flag("FastParse")
-        values, faults = convert_column(text, source, column, _CODES, self.locale_id, fast_parse=fast_parse)
+        if column.type.kind is Kind.BYTES:
+            values, faults = decode_column(text, "hex", column, _CODES)
+        else:
+            source = DataType(Kind.TEXT, code_page=self._layout.code_page) if column.type.kind is Kind.IMAGE else _TEXT
+            fast_parse = column.properties.flag("FastParse")
+            values, faults = convert_column(text, source, column, _CODES, self.locale_id, fast_parse=fast_parse)
         if not self._retain_nulls and text.has_nulls():
             values = _empty_value(column.type).zip_with(text.is_null(), values)
         if counts is not None:

@@ -24,7 +24,7 @@ def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
     marked = block.startswith(_UTF_16_MARKS)
     if code_page == UTF_16 and not marked and block and b"\0" not in block:
         raise SsisError("The file is not UTF-16, but its connection manager has Unicode set.")
-    if code_page != UTF_16 and marked:
+    if code_page != UTF_16 and (marked or block[1:4:2] == b"\0\0"):
         raise SsisError("The file is UTF-16. Set Unicode on its connection manager.")
     codec = "utf-16" if marked else codec_name(code_page)
     decoder = codecs.getincrementaldecoder(codec)()

@@ -6,7 +6,7 @@ rewritten as plain ones, so an odd row costs only itself.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +46,7 @@ class DelimitedSplitter:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._grammar = Grammar(layout)
+        self._header_grammar = self._grammar if layout.short_rows else Grammar(replace(layout, short_rows=True))
         self._width = len(layout.columns)
         delimiters = {column.delimiter.encode() for column in layout.columns[:-1]} or {_SPARE_SEPARATOR}
         qualified = [column.text_qualified for column in layout.columns]
@@ -71,7 +72,7 @@ class DelimitedSplitter:
         if not final:
             data = data[: whole_rows_end(data, self._layout.row_delimiter)]
         start = self._grammar.after_blank_rows(data, 0)
-        row = self._grammar.row(data, start, final, surplus=True) if start < len(data) else None
+        row = self._header_grammar.row(data, start, final, surplus=True) if start < len(data) else None
         return None if row is None else ([field.decode() for field in row.fields], row.end)
 
     def split(self, data: bytes, final: bool) -> tuple[Rows | None, int]:

@@ -42,8 +42,6 @@ def _likely_cause(names: Sequence[str], layout: Layout) -> str:
     if not names:
         return "A text qualifier in it is not closed, or the fields are separated by something else."
     line, delimiter = "".join(names), layout.columns[0].delimiter
-    if "\0" in line:
-        return "The file seems to be UTF-16: set Unicode."
     if line.lower().startswith("sep="):
         return "That line is a hint for Excel: remove it, or raise HeaderRowsToSkip."
     for separator, word in _SEPARATORS.items():

@@ -1,0 +1,89 @@
+"""OData Source."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from threading import Thread
+
+import polars as pl
+
+from ssisdb.connections.connection_string import ConnectionString
+from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.component import Component
+from ssisdb.dataflow.faults import Fault
+from ssisdb.dataflow.odata import Entity, Feed, text_of_property
+from ssisdb.dataflow.schema_values import from_schema_text
+from ssisdb.errors import SettingNeeded, SsisError, Unsupported
+
+_LOGINS = ("", "windowsauthentication", "basicauthentication")  # Windows is the default, also for an open service.
+
+
+class ODataSource(Component):
+    def check(self) -> Iterator[SsisError]:
+        self._feed()
+        if not self._resource():
+            yield SsisError("No collection or resource path is chosen.")
+
+    def read(self) -> None:
+        pages = self._feed().pages(self._resource(), self.properties.text("Query"))
+        coming = _fetching(pages)
+        while (entities := self._awaited(coming)) is not None:
+            coming = _fetching(pages)
+            if entities:
+                self.send(self._converted(entities))
+
+    def _awaited(self, coming: "Future[list[Entity] | None]") -> list[Entity] | None:
+        while True:
+            self.flow.cancellation.check()
+            try:
+                return coming.result(0.2)
+            except TimeoutError:
+                continue
+
+    def _resource(self) -> str:
+        return self.properties.text("ResourcePath" if self.properties.flag("UseResourcePath") else "CollectionName")
+
+    def _feed(self) -> Feed:
+        manager = self.context.connection(self.connection_reference)
+        manager.require("ODATA")
+        properties = manager.properties
+        login = properties.text("AuthType")
+        if properties.flag("MicrosoftOnlineServicesAuth") or login.lower() not in _LOGINS:
+            raise Unsupported(f"The OData login {login or 'Microsoft Online Services'}")
+        user, password = properties.text("UserName"), properties.text("Password")
+        if user and not password:
+            name = f"CM.{manager.name}.Password"
+            raise SettingNeeded("secret", name, f"The package holds no readable password for {user}. Set {name}.")
+        # Of the two, the one that was changed since the package was saved counts.
+        url = ConnectionString(properties.text("ConnectionString")).get("service document url")
+        if not url or properties.get("Url") != manager.definition.properties.get("Url"):
+            url = properties.text("Url")
+        return Feed(url, user, password)
+
+    def _converted(self, entities: Sequence[Entity]) -> pl.DataFrame:
+        values = {}
+        faults: list[Fault] = []
+        for column in self.output.columns:
+            name = (column.external or column).name
+            try:
+                text = pl.Series([text_of_property(entity, name) for entity in entities], dtype=pl.String)
+            except KeyError:
+                raise SsisError(
+                    f'An entity has no property "{name}"; the first has {", ".join(entities[0])}.'
+                ) from None
+            values[key(column)], found = from_schema_text(text, column, self.context.now().tzinfo)
+            faults += found
+        return self.screen(pl.DataFrame(values, height=len(entities)), faults)
+
+
+def _fetching(pages: Iterator[list[Entity]]) -> "Future[list[Entity] | None]":
+    """Get the next page on a thread, which overlaps it with the work on this one and need not be waited for."""
+    future: Future[list[Entity] | None] = Future()
+
+    def fetch() -> None:
+        try:
+            future.set_result(next(pages, None))
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=fetch, daemon=True).start()
+    return future
