@@ -118,7 +118,25 @@ def _value_reader(of: SqlType, text_pointers: bool) -> ValueReader:
         return _long_counted(decode, 0, False)
     if of.length == t.MAX:
         return _chunked(decode)
+    if of.kind in type_codes.FORMATS:
+        return _number(of, _byte_counted(of, decode))
     return _short_counted(of, decode) if of.length else _byte_counted(of, decode)
+
+
+def _number(of: SqlType, general: ValueReader) -> ValueReader:
+    """Takes a valid number in one step, since most cells of a bulk load are numbers."""
+    size = metadata.max_length(of)
+    unpack = struct.Struct("<x" + type_codes.FORMATS[of.kind]).unpack_from
+
+    def read(data: bytes, position: int) -> tuple[Value, int]:
+        end = position + 1 + size
+        if data[position] == size and end <= len(data):
+            value = unpack(data, position)[0]
+            if value - value == 0:  # neither infinite nor NaN
+                return +value, end
+        return general(data, position)
+
+    return read
 
 
 def _byte_counted(of: SqlType, decode: Decoder) -> ValueReader:

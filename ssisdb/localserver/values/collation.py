@@ -33,7 +33,7 @@ _EXPANSIONS = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ς": "σ"}
 _STROKED = {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ħ": "h", "ı": "i"}
 
 # The designators whose varchar is code page 1252 and whose alphabet is in the general order.
-_DESIGNATORS = ("SQL_Latin1_General_CP1", "Latin1_General", "Latin1_General_100", "French", "French_100")
+_DESIGNATORS = ("SQL_Latin1_General_CP1", "Latin1_General", "Latin1_General_100")
 _NAME = re.compile(r"(\w+?)_(BIN2?|C[IS]_A[IS](?:_KS)?(?:_WS)?(?:_VSS)?(?:_SC)?)(_UTF8)?", re.IGNORECASE)
 
 

@@ -32,7 +32,7 @@ EPOCH = from_date(date(1900, 1, 1))  # day 0 of datetime, and the date of a time
 UNIX_EPOCH = from_date(date(1970, 1, 1))
 END = from_date(date.max) + DAY
 
-_RANGES = {
+RANGES = {
     Kind.DATETIME: (from_date(date(1753, 1, 1)), END),
     Kind.SMALLDATETIME: (EPOCH, from_date(date(2079, 6, 7))),
 }
@@ -105,7 +105,7 @@ def fit(ticks: int, offset: int, of: SqlType) -> int | str | None:
             return min((ticks % DAY + unit // 2) // unit * unit, DAY - unit)
         if ticks < END:
             ticks = min((ticks + unit // 2) // unit * unit, END - unit)
-    first, end = _RANGES.get(kind, (0, END))
+    first, end = RANGES.get(kind, (0, END))
     if not first <= ticks < end:
         return None
     if kind is not Kind.DATETIMEOFFSET:

@@ -53,9 +53,8 @@ def encode_utf16(text: str) -> bytes:
 
 
 def decode_utf16(data: bytes) -> str:
-    if len(data) % 2:
-        data += b"\0"
-    return from_python(codecs.utf_16_le_decode(data, "surrogatepass", True)[0])
+    text = codecs.utf_16_le_decode(data + b"\0" if len(data) % 2 else data, "surrogatepass", True)[0]
+    return text if text.isascii() else from_python(text)
 
 
 def encode_code_page(text: str) -> bytes:

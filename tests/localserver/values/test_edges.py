@@ -71,7 +71,7 @@ def test_functions(name):
     for _ in range(500):
         types = chance.choices([t.INT] if name.endswith("PARTS") else usual, k=chance.choice(counts))
         values = [chance.choice([*SAMPLES[of], *SAMPLES[of], None]) for of in types]
-        if types and name in ("DATEADD", "DATEDIFF", "DATEDIFF_BIG", "DATENAME", "DATEPART", "DATETRUNC"):
+        if types and name.startswith("DATE") and not name.endswith("PARTS"):
             types[0], values[0] = t.varchar(9), chance.choice(PARTS)
         try:
             operation = functions.bind(name, [Operand(*pair) for pair in zip(types, values, strict=True)])

@@ -49,10 +49,11 @@ def scaled_reader(of: SqlType) -> Callable[[bytes], int | str]:
 def from_days_and_time(days: int, time: int, of: SqlType) -> int | str:
     """A datetime from days since 1900 and 300ths of a second, or a smalldatetime from days and minutes."""
     rest = temporal.from_300ths(time) if of.kind is Kind.DATETIME else time * MINUTE
-    result = temporal.fit(EPOCH + days * DAY + rest, 0, of)
-    if result is None or rest > DAY:
+    first, end = temporal.RANGES[of.kind]
+    ticks = EPOCH + days * DAY + rest
+    if rest > DAY or not first <= ticks < end:
         raise ValueError(f"not a {of}")
-    return result
+    return ticks
 
 
 def temporal_to_binary(value: Any, of: SqlType) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.values import decimals, temporal
 from ssisdb.localserver.values import types as t
+from ssisdb.localserver.values.coercion import common_type
 from ssisdb.localserver.values.functions import date_parts
 from ssisdb.localserver.values.functions.call import Binder, Call
 from ssisdb.localserver.values.functions.date_parts import MONTHS_IN, OF_THE_CLOCK, TICKS_IN
@@ -134,6 +135,32 @@ def _datetrunc(call: Call) -> Operation:
     return call.strict(of, run, None, of)
 
 
+def _date_bucket(call: Call) -> Operation:
+    call.expect(3, 4)
+    call.require(1, t.NUMBERS)
+    for index in (2, 3):
+        call.require(index, t.TEMPORALS)
+    part, of = date_parts.named_part(call), _moment_type(common_type(call.types[2:]), t.DATETIME)
+    _check_part(call, part, of)
+    if part in ("dayofyear", "weekday", "iso_week", "tzoffset", "microsecond", "nanosecond"):
+        raise _unsupported_part(call, part, of)
+
+    def run(_: str, width: int, value: Any, origin: Any = None) -> int | str:
+        if width <= 0:
+            advice = "Only positive values are allowed."
+            raise SqlError(9834, f"Invalid bucket width value passed to date_bucket function. {advice}")
+        ticks, offset = temporal.shown(value, of)
+        start, start_offset = (temporal.EPOCH, 0) if origin is None else temporal.shown(origin, of)
+        start += (offset - start_offset) * MINUTE
+        if part not in MONTHS_IN:
+            return _fitted(ticks - (ticks - start) % (width * TICKS_IN[part]), offset, of)
+        months = date_parts.month_number(ticks) - date_parts.month_number(start)
+        months -= _add_months(start, months) > ticks
+        return _fitted(_add_months(start, months - months % (width * MONTHS_IN[part])), offset, of)
+
+    return call.strict(of, run, None, t.INT, of, of)
+
+
 def _eomonth(call: Call) -> Operation:
     call.expect(1, 2)
     call.require(0, t.TEMPORALS - {Kind.TIME} | t.STRINGS)
@@ -193,6 +220,7 @@ BINDERS: dict[str, Binder] = {
         Kind.DATETIMEOFFSET, "year month day hour minute second fraction offset_hours offset_minutes scale"
     ),
     "DATETRUNC": _datetrunc,
+    "DATE_BUCKET": _date_bucket,
     "DAY": _part,
     "EOMONTH": _eomonth,
     "MONTH": _part,
