@@ -66,6 +66,16 @@ CREATE TABLE internal.object_versions (
 );
 CREATE INDEX ix_object_versions_project ON internal.object_versions (object_id);
 
+-- A version that was deployed with readable secrets. object_data lacks them; this is the whole stream, which the agent
+-- has encrypted under a key of its own that is sealed here.
+CREATE TABLE internal.sealed_versions (
+    object_version_lsn bigint NOT NULL CONSTRAINT pk_sealed_versions PRIMARY KEY
+        CONSTRAINT fk_sealed_versions_version
+        REFERENCES internal.object_versions (object_version_lsn) ON DELETE CASCADE,
+    sealed_key varbinary(max) NOT NULL,
+    encrypted_data varbinary(max) NOT NULL
+);
+
 CREATE TABLE internal.packages (
     package_id bigint IDENTITY(1, 1) NOT NULL CONSTRAINT pk_packages PRIMARY KEY,
     project_version_lsn bigint NOT NULL

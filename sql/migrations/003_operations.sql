@@ -67,6 +67,21 @@ CREATE TABLE internal.extended_operation_info (
 );
 CREATE CLUSTERED INDEX ix_extended_operation_info ON internal.extended_operation_info (operation_id, info_id);
 
+-- The values that an unfinished validation tries each package with.
+CREATE TABLE internal.validation_values (
+    operation_id bigint NOT NULL
+        CONSTRAINT fk_validation_values_operation REFERENCES internal.operations (operation_id) ON DELETE CASCADE,
+    value_id bigint IDENTITY(1, 1) NOT NULL,
+    info_id bigint NOT NULL,
+    object_type smallint NOT NULL,
+    parameter_name sysname NOT NULL,
+    data_type nvarchar(128) NOT NULL,
+    value sql_variant NULL,
+    sensitive_value varbinary(max) NULL,
+    sensitive bit NOT NULL,
+    CONSTRAINT pk_validation_values PRIMARY KEY (operation_id, value_id)
+);
+
 CREATE TABLE internal.operation_os_sys_info (
     info_id bigint IDENTITY(1, 1) NOT NULL CONSTRAINT pk_operation_os_sys_info PRIMARY KEY NONCLUSTERED,
     operation_id bigint NOT NULL

@@ -22,7 +22,10 @@ BEGIN
     ELSE IF @operation_type IN (101, 102)
         DELETE FROM internal.deployments WHERE operation_id = @operation_id;
     ELSE
+    BEGIN
+        DELETE FROM internal.validation_values WHERE operation_id = @operation_id;
         UPDATE internal.extended_operation_info
         SET status = @status, end_time = @now
         WHERE operation_id = @operation_id AND end_time IS NULL;
+    END;
 END;

@@ -10,14 +10,15 @@ import socket
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 import psutil
 
-from ssisdb.catalog import levels
+from ssisdb.catalog import levels, sealing
 from ssisdb.catalog.codes import ObjectType, OperationType, Status
 from ssisdb.catalog.connection import CatalogError, Row, ThreadConnections, Unreachable, typed
 from ssisdb.catalog.sources import migration_names
@@ -108,7 +109,8 @@ class Queue:
         """Take up to `slots` operations, oldest first, and set them running.
 
         Beyond that, each execution of this agent may have one that it started itself taken too, so a package that waits
-        for another cannot starve it. The catalog knows a package's connections by their HOST_NAME(), ssisdb:<its id>.
+        for another cannot starve it, and one deployment is taken.
+        The catalog knows a package's connections by their HOST_NAME(), ssisdb:<its id>.
         After Unreachable, call again before any `wait`: it returns what the lost reply held.
         """
         with self._claiming:
@@ -116,11 +118,12 @@ class Queue:
             claimed = []
             for row in operations:
                 try:
-                    claimed.append(self._work(row, _of(row[0], values), _of(row[0], overrides), _of(row[0], taps)))
+                    with _key_explained():
+                        claimed.append(self._work(row, *(_of(row[0], rows) for rows in (values, overrides, taps))))
                 except Unreachable:
                     raise
                 except SsisError as error:
-                    self.write(row[0], 1, Batch(), Status.FAILED, reason=_explained(error))
+                    self.write(row[0], 1, Batch(), Status.FAILED, reason=str(error))
             self._claim_number += 1
             return claimed
 
@@ -142,10 +145,12 @@ class Queue:
 
     def project(self, version: int) -> bytes:
         """Return the .ispac of a project version, which never changes."""
-        found = self._call("read_project", version=version)[0]
+        with _key_explained():
+            found = self._call("read_project", version=version)[0]
         if not found:
             raise CatalogError(f"Version {version} of the project was deleted before it could run.")
-        return bytes(found[0][0])
+        data, key = found[0]
+        return sealing.decrypt(data, key) if key else bytes(data)
 
     def write(
         self,
@@ -169,20 +174,24 @@ class Queue:
 
     def finish_deployment(self, operation_id: int, described: Described) -> None:
         """Make the new version current and end the operation. If reading it failed, call `write` with FAILED."""
+        encrypted, key = sealing.encrypt(described.secret_stream) if described.secret_stream else (None, None)
         try:
-            self._call(
-                "finish_deployment",
-                operation_id=operation_id,
-                stream=typed(described.stream, "varbinary(max)"),
-                description=described.description,
-                packages=described.packages,
-                parameters=described.parameters,
-                warnings=described.warnings,
-            )
+            with _key_explained():
+                self._call(
+                    "finish_deployment",
+                    operation_id=operation_id,
+                    stream=typed(described.stream, "varbinary(max)"),
+                    encrypted_stream=typed(encrypted, "varbinary(max)"),
+                    stream_key=key,
+                    description=described.description,
+                    packages=described.packages,
+                    parameters=described.parameters,
+                    warnings=described.warnings,
+                )
         except Unreachable:
             raise
         except CatalogError as error:
-            self.write(operation_id, 1, Batch(), Status.FAILED, reason=_explained(error))
+            self.write(operation_id, 1, Batch(), Status.FAILED, reason=str(error))
 
     def record_validation(self, operation_id: int, passed: Mapping[int, bool]) -> Status:
         """Store the outcome of each target by its id, and return the status with which `write` should end it."""
@@ -209,10 +218,12 @@ class Queue:
             "offset": timedelta(minutes=minutes),
         }
         if kind in (OperationType.DEPLOY_PROJECT, OperationType.DEPLOY_PACKAGES):
-            streams, packages = self._call("read_deployment", operation_id=operation_id)
-            if not streams:
+            ((stream, current),), packages = self._call("read_deployment", operation_id=operation_id)
+            if stream is None and current is None:
                 raise CatalogError(f"The project {project} was deleted during the deployment.")
-            return Deployment(**common, stream=streams[0][0], packages=tuple(packages))
+            return Deployment(
+                **common, stream=self.project(current) if stream is None else stream, packages=tuple(packages)
+            )
         common |= {"version": version, "logging": levels.logging_of(level, events, profile)}
         if kind != OperationType.EXECUTION:
             return Validation(**common, targets=self._targets(operation_id))
@@ -266,14 +277,19 @@ def _parameter(row: Row, secrets: Mapping[tuple[int, str], str]) -> ParameterVal
     )
 
 
-def _explained(error: SsisError) -> str:
-    if isinstance(error, CatalogError) and error.number == _KEY_NOT_OPEN:
-        return (
-            "This server cannot open the database's master key, as after a restore or a failover. Run once: "
-            "OPEN MASTER KEY DECRYPTION BY PASSWORD = '...'; "
-            "ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY; (error 15581)"
-        )
-    return str(error)
+@contextmanager
+def _key_explained() -> Iterator[None]:
+    try:
+        yield
+    except CatalogError as error:
+        if error.number != _KEY_NOT_OPEN:
+            raise
+        raise CatalogError(
+            "This server cannot open the database's master key (error 15581), as after a restore or a failover. Run "
+            "once: OPEN MASTER KEY DECRYPTION BY PASSWORD = '...'; "
+            "ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;",
+            error.number,
+        ) from None
 
 
 def _free_memory() -> dict[str, int]:

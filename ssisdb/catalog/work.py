@@ -111,6 +111,7 @@ class Described:
     """A deployment that has been read: the arguments of ssis_queue.finish_deployment."""
 
     stream: bytes | None = field(repr=False)  # None if the one that was sent is to be stored as it is
+    secret_stream: bytes | None = field(repr=False)  # the one to run, if `stream` had to be cleared of secrets
     description: str
     packages: str  # JSON arrays
     parameters: str = field(repr=False)

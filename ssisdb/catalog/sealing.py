@@ -1,0 +1,17 @@
+"""Encrypts a project stream that holds secrets. T-SQL encrypts 8,000 bytes at a time, so it seals only the key."""
+
+import os
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+_NONCE_BYTES = 12
+
+
+def encrypt(data: bytes) -> tuple[bytes, str]:
+    """Return the encrypted data, and its new key as text."""
+    key, nonce = AESGCM.generate_key(256), os.urandom(_NONCE_BYTES)
+    return nonce + AESGCM(key).encrypt(nonce, data, None), key.hex()
+
+
+def decrypt(data: bytes, key: str) -> bytes:
+    return AESGCM(bytes.fromhex(key)).decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], None)
