@@ -15,7 +15,7 @@ from ssisdb.runtime.variables import Scope
 
 NOT_FOUND = 0xC001000E
 
-_PARTS_OF_STRING = ("ServerName", "InitialCatalog", "UserName")
+_PARTS_OF_STRING = {"ServerName", "InitialCatalog", "UserName"}
 
 
 class LiveConnection:
@@ -35,6 +35,11 @@ class LiveConnection:
                 before = self._current()
         self._before_caller = before
 
+    def set_property(self, name: str, value: str) -> None:
+        if name == "ConnectionString":
+            self.settable.saved = _without(self.settable.saved, _PARTS_OF_STRING)
+        self.settable.override(name, value)
+
     def description(self) -> dict[str, str]:
         """Its properties, for people to read."""
         try:
@@ -46,8 +51,7 @@ class LiveConnection:
         properties = self.settable.current()
         if "ConnectionString" in self.settable.expressions:
             # Expressions are applied last, and a whole string replaces its parts.
-            stale = set(_PARTS_OF_STRING) - self.settable.expressions.keys()
-            properties = Properties({name: value for name, value in properties.items() if name not in stale})
+            properties = _without(properties, _PARTS_OF_STRING - self.settable.expressions.keys())
         if properties is not self._last:
             self._last = properties
             self._keep_secrets(properties)
@@ -62,6 +66,10 @@ class LiveConnection:
         if self.definition.kind in DATABASE_KINDS and ("password" in text.lower() or "pwd" in text.lower()):
             with suppress(SsisError):  # The manager reports what is wrong with it.
                 self._run.keep_secret(ConnectionString(text).get("password"))
+
+
+def _without(properties: Properties, names: set[str]) -> Properties:
+    return Properties({name: value for name, value in properties.items() if name not in names})
 
 
 class Connections:

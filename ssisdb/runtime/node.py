@@ -235,6 +235,9 @@ class Node:
     def connection_names(self) -> Sequence[str]:
         return [connection.definition.name for connection in self.package.connections]
 
+    def set_connection_property(self, reference: str, name: str, value: str) -> None:
+        self.package.connections.find(reference).set_property(name, value)
+
     def database(self, reference: str) -> AbstractContextManager[Database]:
         return self.run.pool.borrow(self.connection(reference), self.transaction)
 

@@ -50,6 +50,8 @@ class TaskContext(Protocol):
 
     def connection_names(self) -> Sequence[str]: ...
 
+    def set_connection_property(self, reference: str, name: str, value: str) -> None: ...
+
     def database(self, reference: str) -> AbstractContextManager["Database"]:
         """Borrow a database connection, inside this task's transaction if it has one."""
 
