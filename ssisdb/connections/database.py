@@ -66,22 +66,24 @@ class Database:
         with self.use(writes=True) as link:
             return link.call(procedure, parameters, keep)
 
-    def read(self, sql: str, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
+    def read(
+        self, sql: str, parameters: Sequence[Parameter] = (), *, spool: bool = False
+    ) -> Generator[Block, None, None]:
         """Stream a query's rows, starting with a block of none.
 
-        On a shared link they are first spooled to disk, so that whoever takes them may use the link too.
+        With `spool` all are read before the first is given. So they are on a shared link, which their taker may need.
         """
         statement = parse_statement(sql)
         # A procedure that a source calls is taken to read; refusing it would rule out most sources on a second server.
         writes = statement.may_write and statement.first_word not in ("exec", "execute")
-        if not self.shared:
+        if not (spool or self.shared):
             with self.use(writes=writes) as link, closing(link.read(statement, parameters)) as blocks:
                 yield from blocks
             return
         from ssisdb.connections.spool import BlockSpool
 
-        with closing(BlockSpool()) as spool:
+        with closing(BlockSpool()) as held:
             with self.use(writes=writes) as link, closing(link.read(statement, parameters)) as blocks:
                 for block in blocks:
-                    spool.add(block)
-            yield from spool
+                    held.add(block)
+            yield from held

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from ssisdb.cancellation import Cancellation
-from ssisdb.connections.statement import Statement, parse_statement
+from ssisdb.connections.statement import Statement, name_parts, parse_statement
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.datatypes.variables import DB_NULL, value_type
 from ssisdb.errors import SsisError
@@ -150,6 +150,7 @@ class Link(ABC):
     database = ""
     reusable = True  # False once it is lost, or holds state that a reset would not clear
     lost = False
+    joins_values = False  # Its SQL has T-SQL's table value constructor.
     # Whoever has the link sets these two.
     cancellation = Cancellation()
     timeout = 0  # seconds without an answer; 0 is no limit
@@ -178,6 +179,10 @@ class Link(ABC):
         """Insert all the rows in the fastest way, or else none. The fields are the table's, from `describe`."""
 
     @abstractmethod
+    def loads_like_inserts(self, table: str) -> bool:
+        """Whether `load` can stand in for one INSERT a row."""
+
+    @abstractmethod
     def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":
         """Mark the values that fit a field's DT_ type but not the server's narrower one."""
 
@@ -188,6 +193,10 @@ class Link(ABC):
     @abstractmethod
     def quote(self, *parts: str) -> str:
         """Write a name, of one part or several, so that it can only be a name."""
+
+    def name(self, text: str) -> str:
+        """Rewrite the name of a table or procedure as a package gives it, refusing anything that is no name."""
+        return self.quote(*name_parts(text))
 
     @abstractmethod
     def begin(self, isolation: Isolation = Isolation.UNSPECIFIED) -> None: ...

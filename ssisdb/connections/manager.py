@@ -107,7 +107,10 @@ class ConnectionManager:
             user, password = (
                 (mapping["user"], mapping.get("password", "")) if "user" in mapping else (saved.user, saved.password)
             )
-            encrypt, verify = mapping.flag("encrypt", saved.encrypt), not mapping.flag("trustservercertificate")
+            encrypt, verify = (
+                mapping.flag("encrypt", saved.encrypt or (self.kind == "SMTP" and bool(password))),
+                not mapping.flag("trustservercertificate"),
+            )
             found = Endpoint(address.host, address.port or saved.port, user, password, encrypt, verify)
         elif not saved.host:
             raise SsisError(f'The connection manager "{self.name}" names no server.')

@@ -25,9 +25,9 @@ from ssisdb.connections.link import (
     Reply,
     Rows,
 )
-from ssisdb.connections.statement import Statement, name_parts, parse_statement
+from ssisdb.connections.statement import Statement, parse_statement
 from ssisdb.datatypes.types import DataType, Kind
-from ssisdb.errors import SettingNeeded, SsisError, Unsupported
+from ssisdb.errors import SettingNeeded, Unsupported
 
 if TYPE_CHECKING:
     import polars as pl
@@ -100,21 +100,23 @@ class OdbcLink(Link):
                     return reply
 
     def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
-        name = ".".join(part if part.isidentifier() else self.quote(part) for part in name_parts(procedure))
+        name = self.name(procedure)
         unnamed = [Parameter(parameter.type, parameter.value, output=parameter.output) for parameter in parameters]
         return self.execute(parse_statement(f"{{call {name}({', '.join('?' * len(unnamed))})}}"), unnamed, keep)
 
     def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
+        from ssisdb.connections.blocks import block_of
+
         with self._cursor(statement) as cursor:
             cursor.execute(*_bound(statement, parameters))
             while not cursor.description:
                 if not cursor.nextset():
                     return
             fields = _fields(cursor)
-            yield _block(fields, [])
+            yield block_of(fields, [])
             while rows := cursor.fetchmany(_BLOCK_ROWS):
                 self.cancellation.check()
-                yield _block(fields, rows)
+                yield block_of(fields, rows)
             while cursor.nextset():
                 pass
 
@@ -153,11 +155,19 @@ class OdbcLink(Link):
                 some = rows[at : at + together]
                 cursor.execute(start + ", ".join([markers] * len(some)), [value for row in some for value in row])
 
+    def loads_like_inserts(self, table: str) -> bool:
+        return not self.in_transaction
+
     def out_of_range(self, field: Field, values: "pl.Series") -> None:
         return None
 
     def quote(self, *parts: str) -> str:
         return ".".join(self._quote + part.replace(self._quote, self._quote * 2) + self._quote for part in parts)
+
+    def name(self, text: str) -> str:
+        # Quotes would stop the database from folding the case of a plain name.
+        plain = all(part.isidentifier() for part in text.strip().split("."))
+        return text.strip() if plain else super().name(text)
 
     def begin(self, isolation: Isolation = Isolation.UNSPECIFIED) -> None:
         with self._translated():
@@ -285,25 +295,3 @@ def _data_type(kind: type, size: int, scale: int) -> DataType:
         return DataType(Kind.NUMERIC, precision=38, scale=min(max(scale, 0), 38))
     # Drivers report a length for text that has no limit, so the server is left to check it.
     return _PLAIN_TYPES.get(kind, DataType(Kind.WSTR))
-
-
-def _block(fields: Sequence[Field], rows: Sequence[Sequence[Any]]) -> Block:
-    import polars as pl
-
-    from ssisdb.datatypes.columns import from_python
-
-    own, columns = [], []
-    for field, values in zip(fields, zip(*rows, strict=True) if rows else [()] * len(fields), strict=True):
-        type = field.type
-        if type.kind is Kind.NUMERIC:
-            # A number without a declared scale may have any; as text it loses no digit on the way to its column.
-            type = DataType(Kind.WSTR)
-            values = tuple(None if value is None else f"{value:f}" for value in values)
-        elif type.kind in (Kind.I2, Kind.I4):
-            type = DataType(Kind.I8)  # The driver does not say whether it is signed.
-        try:
-            columns.append(from_python(list(values), type))
-        except (TypeError, OverflowError, pl.exceptions.PolarsError) as error:
-            raise SsisError(f'The driver gave a value that does not fit its column "{field.name}": {error}') from None
-        own.append(Field(field.name, type, field.nullable))
-    return Block(own, columns)

@@ -27,6 +27,7 @@ class Target:
     options: ConnectionString = field(compare=False)
     text: str = field(repr=False)
     odbc: bool  # through pyodbc; else straight to SQL Server
+    mapped: bool
 
     @cached_property
     def server(self) -> str:
@@ -77,7 +78,7 @@ def resolve(saved: ConnectionString, creation_name: str, servers: Mapping[str, s
             raise _needed(name, f"{name} is reached with Windows authentication, so it needs a login here.")
         if not options.get("password") and (sealed or "password" not in options) and "authentication" not in options:
             raise SettingNeeded("secret", "Password", f"The package holds no readable password for {options['user']}.")
-    return Target(options, options.text(), odbc)
+    return Target(options, options.text(), odbc, mapping is not None)
 
 
 def _needed(name: str, reason: str, example: str = "Server=host,1433;User Id=name;Password=...") -> SettingNeeded:

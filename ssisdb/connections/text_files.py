@@ -21,17 +21,17 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_text(path: Path, code_page: int = 1252) -> str:
-    """As .NET reads text: by its byte order mark, or else in the code page."""
-    data = read_bytes(path)
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    code_page = _MARKS.get(mark, code_page)
-    if not mark and code_page != 65001 and not data.isascii() and data.decode(errors="ignore").encode() == data:
-        raise SsisError(
-            f"{path} looks like UTF-8 but has no byte order mark, so it would be misread as code page {code_page}. "
-            "Save it as UTF-8 with signature."
-        )
+def code_page_by_mark(data: bytes, code_page: int) -> tuple[bytes, int]:
+    """Take a byte order mark off the start of a file. As in .NET, it overrides the code page."""
+    for mark, marked in _MARKS.items():
+        if data.startswith(mark):
+            return data[len(mark) :], marked
+    return data, code_page
+
+
+def read_text(path: Path, code_page: int = 65001) -> str:
+    data, code_page = code_page_by_mark(read_bytes(path), code_page)
     try:
-        return code_pages.decode(data[len(mark) :], code_page)
+        return code_pages.decode(data, code_page)
     except UnicodeError:
-        raise SsisError(f"{path} is not text in code page {code_page}.") from None
+        raise SsisError(f"{path} is not text in code page {code_page}. Save it as UTF-8 with a signature.") from None

@@ -145,6 +145,14 @@ def encryption_required(options: ConnectionString) -> bool:
     return mode in ("strict", "mandatory") or (mode != "optional" and options.flag("encrypt", True))
 
 
+def endpoint_context(verify: bool) -> ssl.SSLContext:
+    """For a mail or FTP server."""
+    context = ssl.create_default_context()
+    if not verify:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
 @cache
 def _context(verify: bool, strict: bool, authorities: object) -> ssl.SSLContext:
     """Loading the system's authorities takes tens of milliseconds, so it is done once for each place they are in."""

@@ -42,7 +42,7 @@ def out_of_range(values: pl.Series, type: WireType) -> pl.Series | None:
     if type.name not in _RANGES:
         return None
     least, greatest = _RANGES[type.name]
-    return (values < least) | (values > greatest)
+    return ~values.is_between(least, greatest)
 
 
 def join_rows(pieces: Iterable[Piece], count: int) -> tuple[Numbers, memoryview]:

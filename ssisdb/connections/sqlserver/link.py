@@ -43,6 +43,8 @@ _LATIN1_GENERAL = bytes.fromhex("0904d00034")
 _LONG_KINDS = {Kind.STR: Kind.TEXT, Kind.WSTR: Kind.NTEXT, Kind.BYTES: Kind.IMAGE}
 _DATETIME_RANGE = (datetime(1753, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 998_000))
 _ROLLBACK_SECONDS = 600
+_PLAIN_TABLE = """SELECT 1 WHERE OBJECT_ID(@name, 'U') IS NOT NULL
+AND NOT EXISTS (SELECT * FROM sys.triggers WHERE parent_id = OBJECT_ID(@name))"""
 _ISOLATION = {
     Isolation.CHAOS: "READ UNCOMMITTED",
     Isolation.READ_UNCOMMITTED: "READ UNCOMMITTED",
@@ -54,6 +56,8 @@ _ISOLATION = {
 
 
 class SqlServerLink(Link):
+    joins_values = True
+
     def __init__(self, options: ConnectionString) -> None:
         tds = log_in(options)
         self._address = options.address
@@ -73,7 +77,7 @@ class SqlServerLink(Link):
         return self._reply(*self._request_for(statement, parameters), keep)
 
     def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
-        name = self.quote(*name_parts(procedure)).encode("utf-16-le")
+        name = self.name(procedure).encode("utf-16-le")
         bound = [self._bind(parameter, parameter.name)[1] for parameter in parameters]
         return self._reply(RPC, b"".join([struct.pack("<H", len(name) // 2), name, b"\0\0", *bound]), keep)
 
@@ -103,6 +107,16 @@ class SqlServerLink(Link):
         from ssisdb.connections.sqlserver.bulk import insert_bulk
 
         insert_bulk(self, table, block, options)
+
+    def loads_like_inserts(self, table: str) -> bool:
+        # A trigger would fire once for all the rows, and a view may hide one.
+        parts = name_parts(table)
+        if parts[-1].startswith("#"):
+            return True
+        if len(parts) > 3 or (len(parts) == 3 and parts[0].lower() != self.database.lower()):
+            return False
+        reply = self.execute(parse_statement(_PLAIN_TABLE), [Parameter.of(table, "@name")])
+        return reply.first is not None and reply.first.rows == [(1,)]
 
     def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":
         from ssisdb.connections.sqlserver.encoding import out_of_range

@@ -192,7 +192,7 @@ class ExecuteSqlTask(Task):
         if source is SqlSourceType.VARIABLE:
             text = str(context.variables.find(text).get())
         elif source is SqlSourceType.FILE_CONNECTION:
-            text = read_text(context.connection(text).path(), context.properties.integer("CodePage", 1252))
+            text = read_text(context.connection(text).path())
         if not text.strip():
             raise SsisError("The SQL statement is empty.", QUERY_FAILED)
         return text

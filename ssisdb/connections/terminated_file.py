@@ -1,0 +1,122 @@
+"""Reads a data file as BULK INSERT does: a field for each column of the table, and no text qualifiers."""
+
+import codecs
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from ssisdb.connections.link import Block, Field, Link
+from ssisdb.connections.text_files import code_page_by_mark
+from ssisdb.datatypes.code_pages import codec_name
+from ssisdb.datatypes.convert import convert
+from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, digits
+from ssisdb.datatypes.names import describe
+from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.errors import SsisError
+
+_CHUNK_BYTES = 4 << 20
+_MAX_ROW_CHARACTERS = 64 << 20
+_TEXT = DataType(Kind.WSTR)
+
+
+@dataclass(frozen=True)
+class TerminatedFile:
+    path: Path
+    code_page: int
+    field_terminator: str
+    row_terminator: str
+
+    def blocks(
+        self, link: Link, fields: Sequence[Field], loaded: Sequence[bool], wanted: range, locale_id: int
+    ) -> Iterator[tuple[Block, list[str]]]:
+        """Yield the good rows among those wanted, counted from 1, with a sentence on each bad one."""
+        first = 1
+        for lines in self._lines():
+            rows = (
+                lines.to_frame("text")
+                .with_row_index("number", first)
+                .filter(
+                    pl.col("number").cast(pl.Int64).is_between(wanted.start, wanted.stop - 1),
+                    (pl.col("text") != "") | (len(fields) == 1),
+                )
+            )
+            first += len(lines)
+            if rows.height:
+                yield self._block(link, rows, fields, loaded, locale_id)
+            if first >= wanted.stop:
+                return
+
+    def _lines(self) -> Iterator[pl.Series]:
+        # Whichever line end the task names, a file with the other is still lines.
+        any_line_end = self.row_terminator in ("\r\n", "\n")
+        terminator, rest = "\n" if any_line_end else self.row_terminator, ""
+        for text in self._texts():
+            whole, found, rest = (rest + text).rpartition(terminator)
+            if len(rest) > _MAX_ROW_CHARACTERS:
+                raise SsisError(f"{self.path} has a row of over {_MAX_ROW_CHARACTERS >> 20} MB. Check RowTerminator.")
+            if found:
+                lines = pl.Series([whole]).str.split(terminator).explode()
+                yield lines.str.strip_suffix("\r") if any_line_end else lines
+        if rest.strip("\r\n"):
+            yield pl.Series([rest])
+
+    def _texts(self) -> Iterator[str]:
+        code_page = self.code_page
+        try:
+            with self.path.open("rb") as file:
+                data, code_page = code_page_by_mark(file.read(_CHUNK_BYTES), code_page)
+                decoder = codecs.getincrementaldecoder(codec_name(code_page))()
+                while data:
+                    yield decoder.decode(data)
+                    data = file.read(_CHUNK_BYTES)
+                yield decoder.decode(b"", final=True)
+        except OSError as error:
+            raise SsisError(f"{self.path} cannot be read: {error.strerror}.", 0xC002F304) from None
+        except UnicodeError:
+            raise SsisError(f"{self.path} is not text in code page {code_page}. Set the task's CodePage.") from None
+
+    def _block(
+        self, link: Link, rows: pl.DataFrame, fields: Sequence[Field], loaded: Sequence[bool], locale_id: int
+    ) -> tuple[Block, list[str]]:
+        counts = rows["text"].str.count_matches(self.field_terminator, literal=True) + 1
+        problems = {
+            at: f"it has {counts[at]} fields parted by {self.field_terminator!r}, for {len(fields)} columns"
+            for at in (counts != len(fields)).arg_true()
+        }
+        texts = rows["text"].str.splitn(self.field_terminator, len(fields)).struct.unnest().get_columns()
+        good = counts == len(fields)
+        kept, columns = [], []
+        for field, text, load in zip(fields, texts, loaded, strict=True):
+            if load:
+                values, bad = _values(link, field, text.set(text == "", None), locale_id)
+                for at in (bad & good).arg_true():
+                    problems[at] = f'{text[at][:100]!r} does not fit the column "{field.name}", {describe(field.type)}'
+                good &= ~bad
+                kept.append(field)
+                columns.append(values)
+        sentences = [f"{self.path}, row {rows['number'][at]}: {problems[at]}." for at in sorted(problems)]
+        return Block(kept, [values.filter(good) for values in columns] if problems else columns), sentences
+
+
+def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[pl.Series, pl.Series]:
+    """Return the values, and the mask of those that do not fit. The server's rules are stricter than SSIS's."""
+    type, source, values = field.type, _TEXT, text
+    if type.kind in INTEGERS:
+        values = text.set(~text.str.contains(r"^\s*[-+]?\d+\s*$").fill_null(True), None)
+    elif type.kind in BINARIES:
+        source, values = DataType(Kind.IMAGE), text.str.strip_prefix("0x").str.decode("hex", strict=False)
+    elif type.kind is Kind.GUID:
+        values = "{" + text.str.strip_chars("{} ") + "}"
+    elif type.kind in DECIMALS and digits(type)[0] < MAX_PRECISION:
+        scale = digits(type)[1]
+        source = DataType(Kind.NUMERIC, precision=MAX_PRECISION, scale=scale + 1)
+        values = convert(text, _TEXT, source).values.round(scale, "half_away_from_zero")
+    converted = convert(values, source, type, 1033 if type.kind in (Kind.R4, Kind.R8, *DECIMALS) else locale_id)
+    bad = text.is_not_null() & converted.values.is_null()
+    if converted.problems is not None:
+        bad |= converted.problems.is_not_null()
+    if (outside := link.out_of_range(field, converted.values)) is not None:
+        bad |= outside.fill_null(False)
+    return converted.values, bad

@@ -1,0 +1,1 @@
+"""What the components that work on a database have in common."""

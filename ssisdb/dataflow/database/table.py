@@ -1,0 +1,79 @@
+"""Writes blocks of rows into one table, and finds out which rows the server refuses."""
+
+from collections.abc import Sequence
+
+from ssisdb.connections.database import Database
+from ssisdb.connections.link import Argument, Block, DatabaseError, Field, Link, LoadOptions
+from ssisdb.connections.statement import parse_statement
+
+_AS_INSERTS = LoadOptions(keep_nulls=True, check_constraints=True)
+_PARTS = 8  # Halving would take twice the loads when most rows are bad.
+_FEW_ROWS = 8  # for which a bulk load's second round trip does not pay
+
+Refusals = dict[int, DatabaseError]
+
+
+class Table:
+    def __init__(self, database: Database, name: str) -> None:
+        self._database = database
+        with database.use(writes=False) as link:
+            self.name = link.name(name)
+            self.fields: Sequence[Field] = link.describe(self.name)
+        self._loads_like_inserts: bool | None = None
+
+    def load(self, block: Block, options: LoadOptions) -> None:
+        with self._database.use(writes=True) as link:
+            link.load(self.name, block, options)
+
+    def load_good_rows(self, block: Block, options: LoadOptions, *, stop: bool = False) -> Refusals:
+        """Load all but the rows that are refused; with `stop`, only those before the first."""
+        refusals: Refusals = {}
+        with self._database.use(writes=True) as link:
+            pending = [(0, block.height)]
+            while pending and not (stop and refusals):
+                start, length = pending.pop()
+                error = self._attempt(link, block.slice(start, length), options)
+                if error and length == 1:
+                    refusals[start] = error
+                elif error:
+                    step = -(-length // _PARTS)
+                    parts = [(at, min(step, start + length - at)) for at in range(start, start + length, step)]
+                    pending += reversed(parts)
+        return refusals
+
+    def insert(self, block: Block, *, stop: bool) -> Refusals:
+        """Give the result of one INSERT a row, each committed by itself."""
+        with self._database.use(writes=True) as link:
+            if block.height > _FEW_ROWS and self._may_load(link, block, stop):
+                try:
+                    if not self._attempt(link, block, _AS_INSERTS):
+                        return {}
+                except DatabaseError:
+                    if link.in_transaction or self._database.shared:
+                        raise
+                    self._loads_like_inserts = False  # Such as for want of the permission.
+            names = ", ".join(link.quote(field.name) for field in block.fields)
+            sql = f"INSERT INTO {self.name} ({names}) VALUES ({', '.join('?' * len(block.fields))})"
+            arguments = [
+                Argument(field.type, values) for field, values in zip(block.fields, block.columns, strict=True)
+            ]
+            return link.execute_each(parse_statement(sql), arguments, block.height, stop=stop).errors
+
+    def _may_load(self, link: Link, block: Block, stop: bool) -> bool:
+        # An INSERT refuses identity values, and a refused load would use up numbers that later rows should get.
+        if any(field.identity for field in (block.fields if stop else self.fields)):
+            return False
+        if self._loads_like_inserts is None:
+            self._loads_like_inserts = link.loads_like_inserts(self.name)
+        return self._loads_like_inserts
+
+    def _attempt(self, link: Link, block: Block, options: LoadOptions) -> DatabaseError | None:
+        enclosed = link.in_transaction
+        try:
+            link.load(self.name, block, options)
+        except DatabaseError as error:
+            # Without its transaction, a second try would commit what should have been undone.
+            if not error.of_data or (enclosed and not link.in_transaction):
+                raise
+            return error
+        return None

@@ -1,0 +1,206 @@
+"""The XML Task: Validate, XSLT, XPATH, Merge and Diff."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from enum import IntFlag
+from io import StringIO
+from typing import Any
+
+from lxml import etree
+
+from ssisdb.connections.text_files import read_text
+from ssisdb.datatypes.variables import value_text
+from ssisdb.dtsx.details import ValidationType, XmlOperation, XmlSourceType, XPathOperation
+from ssisdb.dtsx.xml import Element, parse_xml, read_file
+from ssisdb.errors import SsisError, Unsupported
+from ssisdb.runtime.task import Task, TaskContext
+
+FAILED = 0xC002F304
+_MICROSOFT_XSLT = {"ms": "urn:schemas-microsoft-com:xslt"}
+
+
+class DiffOptions(IntFlag):
+    IGNORE_CHILD_ORDER = 1
+    IGNORE_COMMENTS = 2
+    IGNORE_PI = 4
+    IGNORE_WHITESPACE = 8
+    IGNORE_NAMESPACES = 16
+    IGNORE_PREFIXES = 32
+    IGNORE_XML_DECL = 64
+    IGNORE_DTD = 128
+
+
+class XmlTask(Task):
+    def check(self, context: TaskContext) -> Iterator[SsisError]:
+        properties = context.properties
+        operation = properties.choice("OperationType", XmlOperation.DIFF)
+        if operation is XmlOperation.PATCH:
+            yield Unsupported("The XML Task's Patch operation")
+        if operation is XmlOperation.DIFF and properties.flag("SaveDiffGram"):
+            yield Unsupported("Saving a DiffGram in the XML Task")
+        places = [("SourceType", "Source"), ("SecondOperandType", "SecondOperand")]
+        for kind, name in places + [("DestinationType", "Destination")] * properties.flag("SaveOperationResult"):
+            if _kind(context, kind) is XmlSourceType.VARIABLE and properties.text(name):
+                context.variables.find(properties.text(name))
+            elif _kind(context, kind) is XmlSourceType.FILE_CONNECTION and properties.text(name):
+                context.connection(properties.text(name)).require("FILE", "FLATFILE")
+
+    def execute(self, context: TaskContext) -> None:
+        operation = context.properties.choice("OperationType", XmlOperation.DIFF)
+        source = _document(context, "SourceType", "Source")
+        failure = None
+        try:
+            if operation is XmlOperation.VALIDATE:
+                result, failure = _validate(context, source)
+            elif operation is XmlOperation.XSLT:
+                _transform(context, source)
+                return
+            elif operation is XmlOperation.XPATH:
+                result = self._select(context, source)
+            elif operation is XmlOperation.MERGE:
+                result = self._merge(context, source)
+            elif operation is XmlOperation.DIFF:
+                result, failure = _compare(context, source)
+            else:
+                raise Unsupported("The XML Task's Patch operation")
+        except etree.LxmlError as error:
+            raise SsisError(f"The XML operation ({operation.name}) failed: {error}", FAILED) from None
+        _save(context, result, result.encode())
+        if failure:
+            raise SsisError(failure, FAILED)
+
+    def _xpath(self, source: Element, path: str) -> Any:
+        saved = self.definition.details
+        namespaces = {prefix: name for prefix, name in saved.items() if prefix} if isinstance(saved, Mapping) else {}
+        return source.getroottree().xpath(path, namespaces=namespaces)
+
+    def _select(self, context: TaskContext, source: Element) -> str:
+        found = self._xpath(source, _text(context, "SecondOperandType", "SecondOperand"))
+        if not isinstance(found, list):
+            return value_text(found)
+        if context.properties.choice("XPathOperation", XPathOperation.EVALUATION) is not XPathOperation.NODE_LIST:
+            return "\r\n".join(node if isinstance(node, str) else node.xpath("string()") for node in found)
+        parts = (n if isinstance(n, str) else etree.tostring(n, encoding="unicode", with_tail=False) for n in found)
+        fragment = "".join(parts)
+        return (
+            f"<ResultRootNode>{fragment}</ResultRootNode>"
+            if context.properties.flag("PutResultInOneNode")
+            else fragment
+        )
+
+    def _merge(self, context: TaskContext, source: Element) -> str:
+        path = _text(context, "XPathStringSourceType", "XPathStringSource").strip()
+        found = self._xpath(source, path) if path else [source]
+        if not (isinstance(found, list) and found and isinstance(found[0], Element)):
+            raise SsisError(f"The XPath {path} finds no element to merge into.", FAILED)
+        found[0].extend(copy.deepcopy(child) for child in _document(context, "SecondOperandType", "SecondOperand"))
+        return etree.tostring(source.getroottree(), encoding="unicode")
+
+
+def _kind(context: TaskContext, property: str) -> XmlSourceType:
+    default = XmlSourceType.FILE_CONNECTION if property == "DestinationType" else XmlSourceType.DIRECT_INPUT
+    return context.properties.choice(property, default)
+
+
+def _text(context: TaskContext, kind: str, name: str) -> str:
+    text = context.properties.text(name)
+    if text and _kind(context, kind) is XmlSourceType.FILE_CONNECTION:
+        return read_text(context.connection(text).path())
+    return str(context.variables.find(text).get()) if text and _kind(context, kind) is XmlSourceType.VARIABLE else text
+
+
+def _document(context: TaskContext, kind: str, name: str) -> Element:
+    if _kind(context, kind) is not XmlSourceType.FILE_CONNECTION:
+        return parse_xml(_text(context, kind, name).lstrip("\ufeff"), name)
+    path = context.connection(context.properties.text(name)).path()
+    root = parse_xml(read_file(path), str(path))
+    root.getroottree().docinfo.URL = str(path)  # A schema finds those that it includes by this.
+    return root
+
+
+def _save(context: TaskContext, text: str, data: bytes) -> None:
+    properties = context.properties
+    if not properties.flag("SaveOperationResult"):
+        return
+    if _kind(context, "DestinationType") is XmlSourceType.VARIABLE:
+        context.variables.find(properties.text("Destination")).assign(text)
+        return
+    path = context.connection(properties.text("Destination")).path()
+    try:
+        with path.open("wb" if properties.flag("OverwriteDestination") else "xb") as file:
+            file.write(data)
+    except FileExistsError:
+        raise SsisError(f"{path} already exists, and OverwriteDestination is off.", FAILED) from None
+    except OSError as error:
+        raise SsisError(f"{path} cannot be written: {error.strerror}.", FAILED) from None
+
+
+def _validate(context: TaskContext, source: Element) -> tuple[str, str | None]:
+    properties = context.properties
+    validator: Any
+    if properties.choice("ValidationType", ValidationType.XSD) is ValidationType.DTD:
+        declarations = _text(context, "SecondOperandType", "SecondOperand")
+        validator = etree.DTD(StringIO(declarations)) if declarations else source.getroottree().docinfo.internalDTD
+    elif properties.text("SecondOperand"):
+        validator = etree.XMLSchema(_document(context, "SecondOperandType", "SecondOperand").getroottree())
+    else:
+        validator = None
+    if validator is None:
+        raise SsisError("There is nothing to validate against. Give the schema as the second operand.", FAILED)
+    valid = validator.validate(source)
+    problems = list(validator.error_log)
+    result = str(valid).lower()
+    if properties.flag("ValidationDetails"):
+        report = etree.Element("root")
+        summary = etree.SubElement(report, "metadata")
+        for name, value in {"result": result, "errors": len(problems), "warnings": 0}.items():
+            etree.SubElement(summary, name).text = str(value)
+        messages = etree.SubElement(report, "messages")
+        for problem in problems:
+            etree.SubElement(
+                messages, "error", line=str(problem.line), position=str(problem.column)
+            ).text = problem.message
+        result = etree.tostring(report, encoding="unicode", pretty_print=True)
+    if valid or not properties.flag("FailOnValidationFail"):
+        return result, None
+    return result, f"The document is not valid. Line {problems[0].line}: {problems[0].message}"
+
+
+def _transform(context: TaskContext, source: Element) -> None:
+    sheet = _document(context, "SecondOperandType", "SecondOperand")
+    if sheet.xpath("//ms:script", namespaces=_MICROSOFT_XSLT):
+        raise Unsupported("msxsl:script in a style sheet")
+    result = etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)(source.getroottree())
+    _save(context, str(result), bytes(result))
+
+
+def _compare(context: TaskContext, source: Element) -> tuple[str, str | None]:
+    options = DiffOptions(context.properties.integer("DiffOptions"))
+    other = _document(context, "SecondOperandType", "SecondOperand")
+    same = _canonical(source, options) == _canonical(other, options)
+    failed = not same and context.properties.flag("FailOnDifference")
+    return str(same), "The two documents differ." if failed else None
+
+
+def _canonical(element: Element, options: DiffOptions) -> str:
+    """Text that is equal for elements that count as equal. Blanks between elements never count."""
+
+    def name(text: str) -> str:
+        return text.rpartition("}")[2] if options & DiffOptions.IGNORE_NAMESPACES else text
+
+    def normal(text: str) -> str:
+        return " ".join(text.split()) if options & DiffOptions.IGNORE_WHITESPACE else text
+
+    children, text = [], element.text or ""
+    for child in element:
+        ignored = DiffOptions.IGNORE_COMMENTS if isinstance(child, etree._Comment) else DiffOptions.IGNORE_PI
+        if isinstance(child.tag, str) or not options & ignored:
+            children += [repr(normal(text))] * bool(text.strip())
+            children.append(_canonical(child, options) if isinstance(child.tag, str) else repr(normal(str(child))))
+            text = ""
+        text += child.tail or ""
+    children += [repr(normal(text))] * bool(text.strip())
+    prefix = None if options & (DiffOptions.IGNORE_PREFIXES | DiffOptions.IGNORE_NAMESPACES) else element.prefix
+    attributes = sorted((name(key), normal(value)) for key, value in element.items())
+    ordered = sorted(children) if options & DiffOptions.IGNORE_CHILD_ORDER else children
+    return f"<{prefix} {name(str(element.tag))} {attributes}>{''.join(ordered)}</>"
