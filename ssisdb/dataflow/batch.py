@@ -2,7 +2,7 @@
 
 from ssisdb.dtsx.pipeline import Column
 
-# What a component that makes rows should aim at. The engine cuts longer batches, and passes shorter ones as they are.
+# What a component that makes rows should aim at. The engine cuts only batches that are much longer.
 BATCH_ROWS = 100_000
 BATCH_BYTES = 8 << 20
 

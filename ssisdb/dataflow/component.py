@@ -25,7 +25,7 @@ class Flow(Protocol):
 
     cancellation: Cancellation  # also requested when another component fails
     pipeline: pipeline.Pipeline
-    batch_rows: int  # the most rows in a batch
+    batch_rows: int  # how many rows a batch should have
     rows_before: int  # on this input before the current batch; for a source, the rows it has sent
 
     def send(self, output: Port, batch: pl.DataFrame) -> None: ...

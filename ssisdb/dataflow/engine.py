@@ -61,6 +61,7 @@ class Run:
         asked = context.properties.integer("DefaultBufferMaxRows", _SSIS_BUFFER_ROWS)
         self.batch_rows = asked if 0 < asked < _SSIS_BUFFER_ROWS else BATCH_ROWS
         self.files: dict[str, tuple[str, bool]] = {}  # real path -> its first user, and whether that writes
+        self.longest_batch = self.batch_rows if self.batch_rows < BATCH_ROWS else 2 * BATCH_ROWS
         self._lock = threading.Lock()
         self.stages = {definition.id: Stage(self, definition) for definition in definitions}
 
@@ -206,8 +207,7 @@ class Stage:
             # One column stays even if none is read: it holds the number of rows.
             batch = batch[[name for name in names if name in wanted] or names[:1]]
         context, path, receiver = self.run.context, link.path, self.run.stages[link.receiver.id]
-        for offset in range(0, rows, self.batch_rows):
-            part = batch if rows <= self.batch_rows else batch.slice(offset, self.batch_rows)
+        for part in [batch] if rows <= self.run.longest_batch else batch.iter_slices(self.batch_rows):
             for tap in self.run.taps.get(output.id, ()):
                 tap.copy(part)
             ends = (link.sender.name, link.receiver.name)

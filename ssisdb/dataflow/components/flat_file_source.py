@@ -14,6 +14,7 @@ from ssisdb.dataflow.faults import Fault
 from ssisdb.dataflow.flatfile.layout import layout_of
 from ssisdb.dataflow.flatfile.reader import Reader, splitter_for
 from ssisdb.dataflow.flatfile.rows import Rows
+from ssisdb.dataflow.prefetch import prefetched
 from ssisdb.datatypes.columns import polars_type
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.types import DataType, Kind
@@ -21,6 +22,7 @@ from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import SsisError, Unsupported
 
 _CODES = ConversionCodes(invalid=-1071607676, truncated=-1071607675, overflow=-1071607673)
+_SMALL_FILE_BLOCKS = 1
 _TEXT = DataType(Kind.WSTR)
 _DAY_ZERO, _FIRST_DATETIME = datetime(1899, 12, 30).isoformat(" "), datetime(1753, 1, 1).isoformat(" ")
 # What an empty field gives without RetainNulls; any other type gets 0.
@@ -66,8 +68,8 @@ class FlatFileSource(Component):
         assert self._file is not None
         self.information(f'The processing of file "{self._saved_path}" has started.', 0x402090DC)
         splitter = self.flow.kept(self._layout, lambda: splitter_for(self._layout))
-        blocks = iter(Reader(self._file, self._layout, splitter, self.warning))
-        while rows := self._next(blocks):
+        blocks = self._blocks(Reader(self._file, self._layout, splitter, self.warning))
+        for rows in prefetched(blocks, self.flow.cancellation, inline=_SMALL_FILE_BLOCKS + 1):
             self.send(self._converted(rows))
         total = self.flow.rows_before + self._layout.names_row
         self.information(
@@ -82,10 +84,9 @@ class FlatFileSource(Component):
     def place(self, row: int) -> str:
         return f"{self._saved_path}, data row {row}"
 
-    def _next(self, blocks: Iterator[Rows]) -> Rows | None:
-        self.flow.cancellation.check()
+    def _blocks(self, reader: Reader) -> Iterator[Rows]:
         try:
-            return next(blocks, None)
+            yield from reader
         except SsisError as error:
             raise SsisError(f"{self._saved_path}: {error}", 0xC0202092) from error
 

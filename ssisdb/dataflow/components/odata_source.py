@@ -1,8 +1,6 @@
 """OData Source."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from threading import Thread
 
 import polars as pl
 
@@ -11,6 +9,7 @@ from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.faults import Fault
 from ssisdb.dataflow.odata import Entity, Feed, text_of_property
+from ssisdb.dataflow.prefetch import prefetched
 from ssisdb.dataflow.schema_values import from_schema_text
 from ssisdb.errors import SettingNeeded, SsisError, Unsupported
 
@@ -25,19 +24,9 @@ class ODataSource(Component):
 
     def read(self) -> None:
         pages = self._feed().pages(self._resource(), self.properties.text("Query"))
-        coming = _fetching(pages)
-        while (entities := self._awaited(coming)) is not None:
-            coming = _fetching(pages)
+        for entities in prefetched(pages, self.flow.cancellation):
             if entities:
                 self.send(self._converted(entities))
-
-    def _awaited(self, coming: "Future[list[Entity] | None]") -> list[Entity] | None:
-        while True:
-            self.flow.cancellation.check()
-            try:
-                return coming.result(0.2)
-            except TimeoutError:
-                continue
 
     def _resource(self) -> str:
         return self.properties.text("ResourcePath" if self.properties.flag("UseResourcePath") else "CollectionName")
@@ -73,17 +62,3 @@ class ODataSource(Component):
             values[key(column)], found = from_schema_text(text, column, self.context.now().tzinfo)
             faults += found
         return self.screen(pl.DataFrame(values, height=len(entities)), faults)
-
-
-def _fetching(pages: Iterator[list[Entity]]) -> "Future[list[Entity] | None]":
-    """Get the next page on a thread, which overlaps it with the work on this one and need not be waited for."""
-    future: Future[list[Entity] | None] = Future()
-
-    def fetch() -> None:
-        try:
-            future.set_result(next(pages, None))
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=fetch, daemon=True).start()
-    return future

@@ -32,13 +32,15 @@ class _Plain:
     quote: bytes
     line_end: bytes = b"\n"
 
-    def row_starts(self) -> _Offsets:
+    def row_starts(self, height: int) -> _Offsets:
         """Return the offset of each row, and then of the end."""
         ends = _offsets(self.data, self.line_end[0])
-        return np.concatenate(([0], _outside(ends, _offsets(self.data, self.quote[0])) + 1))
+        if ends.size > height:
+            ends = _outside(ends, _offsets(self.data, self.quote[0]))
+        return np.concatenate(([0], ends + 1))
 
-    def rows(self, indexes: pl.Series) -> list[bytes]:
-        starts, at = self.row_starts(), indexes.to_numpy()
+    def rows(self, indexes: pl.Series, height: int) -> list[bytes]:
+        starts, at = self.row_starts(height), indexes.to_numpy()
         return [self.data[start:end] for start, end in zip(starts[at].tolist(), starts[at + 1].tolist(), strict=True)]
 
 
@@ -104,11 +106,12 @@ class DelimitedSplitter:
                 return None
             data += line_end
         array = np.frombuffer(data, np.uint8)
-        returns = _outside(_offsets(data, _CR), quotes) if line_end == b"\n" else _NONE
+        has_returns = line_end == b"\n" and b"\r" in data
+        if has_returns and _outside(np.flatnonzero((array[:-1] == _CR) & (array[1:] != _LF)), quotes).size:
+            return None
         opening, closing = quotes[0::2], quotes[1::2]
         if not (
-            (array[returns + 1] == _LF).all()
-            and self._borders[array[opening - 1]].all()  # Before the first byte comes the last, a line ending.
+            self._borders[array[opening - 1]].all()  # Before the first byte comes the last, a line ending.
             and self._borders[array[closing + 1]].all()
         ):
             return None
@@ -117,16 +120,16 @@ class DelimitedSplitter:
             fields = self._parsed(plain)
         except pl.exceptions.ComputeError:  # A row has too many fields.
             return None
-        # Polars fills a short or blank row with NULLs. Then its fields and separators add up to more than there is.
-        doubled = int(np.count_nonzero(array[closing + 1] == self._quote[0]))
-        markup = fields[0].len() * self._width + returns.size + quotes.size - doubled
-        if fields[-1].has_nulls() and (
-            self._width == 1 or markup + sum(int(field.str.len_bytes().sum()) for field in fields) != len(data)
-        ):
-            return None
+        if fields[-1].has_nulls():
+            # Polars fills a short or blank row with NULLs. Then the parts add up to more than there is.
+            returns = _outside(_offsets(data, _CR), quotes).size if has_returns else 0
+            doubled = int(np.count_nonzero(array[closing + 1] == self._quote[0]))
+            markup = fields[0].len() * self._width + returns + quotes.size - doubled
+            if self._width == 1 or markup + _size(fields) != len(data):
+                return None
 
         def raw(indexes: pl.Series) -> pl.Series:
-            rows = plain.rows(indexes)
+            rows = plain.rows(indexes, fields[0].len())
             if self._separator != self._delimiter:
                 rows = [row.replace(self._separator, self._delimiter) for row in rows]
             if unended and indexes[-1] == fields[0].len() - 1:
@@ -164,13 +167,14 @@ class DelimitedSplitter:
             return None, at
         plain = _Plain(b"".join(pieces), quote)
         fields = self._parsed(plain)
-        odd_indexes = np.searchsorted(plain.row_starts(), odd_offsets)
+        odd_indexes = np.searchsorted(plain.row_starts(fields[0].len()), odd_offsets)
         counts = np.full(fields[0].len(), self._width, np.int32)
         counts[odd_indexes] = odd_counts
 
         def raw(indexes: pl.Series) -> pl.Series:
             originals = dict(zip(odd_indexes.tolist(), odd_rows, strict=True))
-            return _text([originals.get(index, row) for index, row in zip(indexes, plain.rows(indexes), strict=True)])
+            rows = plain.rows(indexes, counts.size)
+            return _text([originals.get(index, row) for index, row in zip(indexes, rows, strict=True)])
 
         return Rows(fields, raw, pl.Series(counts) if counts.min() < self._width else None), at
 
@@ -206,3 +210,7 @@ def _outside(offsets: _Offsets, quotes: _Offsets) -> _Offsets:
 
 def _text(rows: list[bytes]) -> pl.Series:
     return pl.Series(rows, dtype=pl.Binary).cast(pl.String)
+
+
+def _size(fields: list[pl.Series]) -> int:
+    return int(pl.concat(fields).str.len_bytes().sum())

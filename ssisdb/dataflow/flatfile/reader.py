@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
+from ssisdb.dataflow.batch import BATCH_BYTES
 from ssisdb.dataflow.flatfile.decoding import utf8_blocks
 from ssisdb.dataflow.flatfile.delimited import DelimitedSplitter
 from ssisdb.dataflow.flatfile.fixed import FixedSplitter
@@ -12,7 +13,6 @@ from ssisdb.dataflow.flatfile.layout import Format, Layout
 from ssisdb.dataflow.flatfile.rows import Rows, Splitter, ending, whole_rows_end
 from ssisdb.errors import SsisError
 
-BLOCK_BYTES = 4 << 20
 MAX_ROW_BYTES = 64 << 20
 _TITLE_ROWS = 20  # how far below its place a names row is looked for
 
@@ -28,13 +28,14 @@ class Reader:
         layout: Layout,
         splitter: Splitter,
         warn: Callable[[str], object],
-        block_bytes: int = BLOCK_BYTES,
+        block_bytes: int = BATCH_BYTES,
     ) -> None:
         self._layout = layout
         self._splitter = splitter
         self._warn = warn
         self._blocks = utf8_blocks(file, layout.code_page, block_bytes)
         self._data = b""
+        self._coming: bytes | None = None
         self._final = False
 
     def __iter__(self) -> Iterator[Rows]:
@@ -63,9 +64,10 @@ class Reader:
                 f"A row is longer than {MAX_ROW_BYTES >> 20} MB. It begins {start!r}; "
                 "a text qualifier may not be closed, or the row delimiter may be wrong."
             )
-        block = next(self._blocks, None)
-        self._final = block is None
-        self._data += block or b""
+        # Looking a block ahead shows which is the last, so a small file is split in one go.
+        self._data += next(self._blocks, b"") if self._coming is None else self._coming
+        self._coming = next(self._blocks, None)
+        self._final = self._coming is None
 
     def _skip_header_row(self) -> bool:
         delimiter = self._layout.header_delimiter
