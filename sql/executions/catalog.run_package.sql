@@ -54,7 +54,8 @@ BEGIN
         RETURN 0;
     END;
 
-    EXEC internal.wait_for_operation @execution_id, @timeout_seconds, @status OUTPUT;
+    DECLARE @timeout_ms bigint = CAST(@timeout_seconds AS bigint) * 1000;
+    EXEC internal.wait_for_operation @execution_id, @timeout_ms, @status OUTPUT;
     IF @status IN (2, 5)
     BEGIN
         BEGIN TRY

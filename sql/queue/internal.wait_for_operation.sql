@@ -1,9 +1,10 @@
 -- Waits until an operation has ended or the time is up. It watches the leases itself, so it returns even if every
--- agent has died; and if none is there to take the operation, that fails.
+-- agent has died; and if none is there to take the operation it raises, and with @fail_unserved fails that too.
 CREATE OR ALTER PROCEDURE internal.wait_for_operation
     @operation_id bigint,
-    @timeout_seconds int,
-    @status int OUTPUT
+    @timeout_ms bigint,
+    @status int OUTPUT,
+    @fail_unserved bit = 1
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -20,7 +21,7 @@ BEGIN
             SET @pause_ms += 1 + @pause_ms / 5;
         SET @status = (SELECT status FROM internal.operations WHERE operation_id = @operation_id);
         SET @now = SYSUTCDATETIME();
-        IF ISNULL(@status, 0) NOT IN (2, 5, 8) OR DATEDIFF_BIG(millisecond, @started, @now) / 1000 >= @timeout_seconds
+        IF ISNULL(@status, 0) NOT IN (2, 5, 8) OR DATEDIFF_BIG(millisecond, @started, @now) >= @timeout_ms
             RETURN;
         IF @now < DATEADD(millisecond, 500, @checked)
             CONTINUE;
@@ -45,6 +46,8 @@ BEGIN
         -- An agent that is just starting gets three seconds.
         ELSE IF @now > DATEADD(second, 3, @served)
         BEGIN
+            IF @fail_unserved = 0
+                EXEC internal.refuse @no_agent;
             SET XACT_ABORT ON;
             BEGIN TRANSACTION;
             EXEC @dequeued = internal.dequeue @operation_id;

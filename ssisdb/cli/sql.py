@@ -1,0 +1,128 @@
+"""ssisdb sql"""
+
+import codecs
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
+
+import typer
+
+from ssisdb.cli.options import Server, catalog_address
+from ssisdb.errors import SsisError
+
+if TYPE_CHECKING:
+    from ssisdb.catalog.connection import Columns, Row, RowCount, ServerMessage
+
+ALIGNED_ROWS = 1000  # Columns are as wide as these first rows need, so that a long result is printed as it arrives.
+_WIDEST_PADDING = 80
+_CONTEXT_CHANGES = (5701, 5703)
+
+
+def sql_command(
+    query: Annotated[str | None, typer.Option("-Q", "--query", help="The T-SQL to run.")] = None,
+    file: Annotated[Path | None, typer.Option("-i", "--input-file", help="A file of T-SQL; - is stdin.")] = None,
+    database: Annotated[str | None, typer.Option("-d", "--database", help="Default: the connection string's.")] = None,
+    server: Server = None,
+) -> None:
+    """Run batches that GO separates, as `sqlcmd -b` does: the first batch with an error is the last."""
+    from ssisdb.catalog.connection import Connection
+    from ssisdb.connections.batches import split_batches
+    from ssisdb.connections.connection_string import ConnectionString
+
+    if (query is None) == (file is None):
+        raise typer.BadParameter("give either -Q TEXT or -i FILE.")
+    text = _read(file) if file else query or ""
+    options = ConnectionString(catalog_address(server))
+    with Connection(options.updated({"Database": database}) if database else options).open() as connection:
+        for batch in split_batches(text):
+            for _ in range(batch.repeat):
+                if not _print(connection.stream(batch.text), batch.line):
+                    raise typer.Exit(1)
+
+
+def _read(file: Path) -> str:
+    try:
+        data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+        # SSMS saves "Unicode" as UTF-16 with a byte order mark.
+        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except OSError as error:
+        raise SsisError(f"{file}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise SsisError(f"{file} is neither UTF-8 nor UTF-16 (at byte {error.start}). Save it as UTF-8.") from error
+
+
+class _Table:
+    def __init__(self, names: Sequence[str], types: Sequence[str]) -> None:
+        self._names = names
+        self._types = types
+        self._waiting: list[list[str]] = []
+        self._widths: list[int] | None = None
+
+    def add(self, row: "Row") -> None:
+        self._waiting.append(list(map(_text, row, self._types)))
+        if len(self._waiting) == ALIGNED_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        lines, self._waiting = self._waiting, []
+        if self._widths is None:
+            longest = (max(map(len, column)) for column in zip(self._names, *lines, strict=True))
+            self._widths = [min(max(length, 1), _WIDEST_PADDING) for length in longest]
+            lines = [list(self._names), ["-" * width for width in self._widths], *lines]
+        sys.stdout.writelines(" ".join(map(str.ljust, line, self._widths)).rstrip() + "\n" for line in lines)
+        sys.stdout.flush()
+
+
+def _print(items: Iterable["Columns | Row | RowCount | ServerMessage"], first_line: int) -> bool:
+    """Print a batch's reply, and say whether it was free of errors."""
+    from ssisdb.catalog.connection import Columns, RowCount
+
+    table, succeeded = None, True
+    for item in items:
+        if isinstance(item, tuple):
+            assert table is not None
+            table.add(item)
+            continue
+        if table:
+            table.flush()
+        if isinstance(item, Columns):
+            if table:
+                typer.echo()
+            table = _Table(item.names, item.types)
+        elif isinstance(item, RowCount):
+            typer.echo(f"\n({item.rows} row{'s' * (item.rows != 1)} affected)")
+        elif item.is_error:
+            place = (
+                f"Procedure {item.procedure}, Line {item.line}"
+                if item.procedure
+                else f"Line {item.line + first_line - 1}"
+            )
+            typer.echo(f"Msg {item.number}, Level {item.severity}, State {item.state}, {place}\n{item.text}", err=True)
+            succeeded = False
+        elif item.number not in _CONTEXT_CHANGES:
+            typer.echo(item.text)
+    if table:
+        table.flush()
+    return succeeded
+
+
+def _text(value: object, type_name: str) -> str:
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(int(value))
+        case bytes():
+            return "0x" + value.hex().upper()
+        case Decimal():
+            return format(value, "f")
+        case UUID():
+            return str(value).upper()
+        case datetime() if type_name != "DateTimeOffset":
+            precision = "auto" if type_name == "DateTime2" else "milliseconds"
+            return value.replace(tzinfo=None).isoformat(" ", precision)
+    return str(value)
