@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from datetime import date
 from typing import NamedTuple
 
 import polars as pl
@@ -12,7 +11,14 @@ from ssisdb.datatypes.columns import from_ticks, local_ticks, nulls, only_where,
 from ssisdb.datatypes.families import TIMES, fraction_digits
 from ssisdb.datatypes.formatting import offset_text
 from ssisdb.datatypes.locales import Locale, locale_of
-from ssisdb.datatypes.moments import DAY_ZERO, LAST_TICK, TICKS_PER_DAY, TICKS_PER_MINUTE, TICKS_PER_SECOND, ticks_of
+from ssisdb.datatypes.moments import (
+    DAY_ZERO,
+    FIRST_TICK,
+    LAST_TICK,
+    TICKS_PER_DAY,
+    TICKS_PER_MINUTE,
+    TICKS_PER_SECOND,
+)
 from ssisdb.datatypes.number_kernels import within
 from ssisdb.datatypes.parsing import BLANKS, MAX_OFFSET_MINUTES
 from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
@@ -20,7 +26,7 @@ from ssisdb.datatypes.types import DataType, Kind
 
 _DBDATE, _DBTIMESTAMP = DataType(Kind.DBDATE), DataType(Kind.DBTIMESTAMP)
 _SECONDS = "%Y-%m-%d %H:%M:%S"
-_FOUR_DIGIT_YEARS = ticks_of(date(1000, 1, 1))  # Polars would read the year 20 as it stands.
+_FIELDS = {"%Y": "[0-9]{4}", "%S": "[0-5][0-9]", "%p": "[AP]M"}
 _MAX_FORMS = 8
 _SAMPLES = 7
 
@@ -37,7 +43,7 @@ class _Form(NamedTuple):
     fraction: int  # the characters of each part that follows it
     offset: int
     padded: bool
-    length: int  # 0 for any
+    fixed_width: bool
 
 
 def date_from_date(values: pl.Series, source: DataType, target: DataType) -> pl.Series | None:
@@ -108,43 +114,37 @@ def _form_of(sample: str, target: DataType, locale: Locale | None) -> _Form | No
         clock = "%M:%S" if shape["seconds"] else "%M"
         head += gap + (f"%I:{clock} %p" if shape["half"] else f"%H:{clock}")
     fraction, offset = (len(part or "") for part in shape.group("fraction", "offset"))
-    return _Form(head, fraction, offset, text != sample, 0 if locale else len(text))
+    return _Form(head, fraction, offset, text != sample, locale is None)
 
 
 def _read(text: pl.Series, form: _Form) -> tuple[pl.Series, pl.Series | None]:
     """Return the ticks that each value's own clock shows, and its offset if the form has one."""
     if form.padded:
         text = text.str.strip_chars(BLANKS)
-    if form.length:
-        text = only_where(text.str.len_bytes() == form.length, text)
     head, offsets, fraction = form.head, None, None
     if form.offset:
         zones = range(-MAX_OFFSET_MINUTES, MAX_OFFSET_MINUTES + 1, 15)
         minutes = {offset_text(zone).rjust(form.offset): zone for zone in zones}
         offsets = text.str.tail(form.offset).replace_strict(minutes, default=None, return_dtype=pl.Int64)
         text = text.str.head(-form.offset)
+    # By itself Polars would also take signs, inner blanks, short years and a leap second.
+    number = "[0-9]{2}" if form.fixed_width else "[0-9]{1,2}"
+    pattern = re.sub("%.", lambda field: _FIELDS.get(field[0], number), head.replace(".", r"\."))
     if form.fraction:
-        tail = text.str.tail(form.fraction)
-        nanoseconds = only_where(tail.is_between(pl.lit(".0"), pl.lit(".:")), tail.str.slice(1)).cast(
-            pl.UInt32, strict=False
-        ).cast(pl.Int64) * 10 ** (10 - form.fraction)
+        pattern += rf"\.[0-9]{{{form.fraction - 1}}}"
+    text = only_where(text.str.contains(f"^{pattern}$").fill_null(True), text)
+    if form.fraction:
+        nanoseconds = text.str.tail(form.fraction - 1).cast(pl.Int64) * 10 ** (10 - form.fraction)
         fraction = only_where(nanoseconds % 100 == 0, nanoseconds // 100)
         text = text.str.head(-form.fraction)
     if "%Y" not in head:
         text, head = "2000-01-01 " + text, f"%Y-%m-%d {head}"
-    # Polars also takes a signed year and a leap second.
-    doubtful = text < "0" if "%S" not in head else (text < "0") | text.str.contains(":60", literal=True)
-    if doubtful.any():
-        text = only_where(~doubtful, text)
     if "%M" in head:
-        ticks = _ticks(text.str.to_datetime(head, time_unit="us", strict=False, cache=False), 10)
+        ticks = to_ticks(text.str.to_datetime(head, time_unit="us", strict=False, cache=False), _DBTIMESTAMP)
     else:
-        ticks = _ticks(text.str.to_date(head, strict=False, cache=False), TICKS_PER_DAY)
+        ticks = to_ticks(text.str.to_date(head, strict=False, cache=False), _DBDATE)
+    ticks = within(ticks, FIRST_TICK, LAST_TICK)
     return ticks if fraction is None else ticks + fraction, offsets
-
-
-def _ticks(parsed: pl.Series, unit: int) -> pl.Series:
-    return within(parsed.to_physical(), _FOUR_DIGIT_YEARS // unit, LAST_TICK // unit).cast(pl.Int64) * unit
 
 
 def iso_text(values: pl.Series, data_type: DataType) -> pl.Series:

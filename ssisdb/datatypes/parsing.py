@@ -12,6 +12,7 @@ from ssisdb.datatypes.problems import ConversionError, Problem
 
 BLANKS = " \t\r\n\xa0"
 
+_MAX_EXPONENT = 99_999  # far outside every type
 _LAST_TWO_DIGIT_YEAR = 2029
 MAX_OFFSET_MINUTES = 14 * 60
 
@@ -42,7 +43,7 @@ def _number_pattern(locale: Locale) -> re.Pattern[str]:
     return re.compile(
         rf"(?P<open>\()?(?P<sign>[+-])? ?(?:{currency} ?(?P<inner_sign>[+-])?)?"
         rf"(?P<whole>[0-9]*|[0-9]{{1,3}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:{point}(?P<fraction>[0-9]*))?"
-        rf"(?:[eE](?P<exponent>[+-]?[0-9]{{1,4}}))?(?:[ \xa0]?{currency})?(?P<last_sign>[+-])?(?(open)\))"
+        rf"(?:[eE](?P<exponent>[+-]?[0-9]{{1,99}}))?(?:[ \xa0]?{currency})?(?P<last_sign>[+-])?(?(open)\))"
     )
 
 
@@ -55,7 +56,8 @@ def parse_number(text: str, locale: Locale) -> Decimal:
         raise ConversionError(Problem.INVALID)
     sign = "-" if signs and signs != ["+"] else ""
     whole = match["whole"] if match["whole"].isdigit() else re.sub(r"\D", "", match["whole"])
-    return Decimal(f"{sign}{whole}.{match['fraction'] or ''}e{match['exponent'] or 0}")
+    exponent = min(max(int(match["exponent"] or 0), -_MAX_EXPONENT), _MAX_EXPONENT)
+    return Decimal(f"{sign}{whole}.{match['fraction'] or ''}e{exponent}")
 
 
 def fast_parse_integer(text: str) -> int:

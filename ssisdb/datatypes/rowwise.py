@@ -14,6 +14,7 @@ from ssisdb.datatypes.types import DataType
 
 # Up to this many rows, plain Python is quicker than setting up more Polars calls.
 FEW_ROWS = 64
+_WORTH_A_JOIN = 140
 
 
 def undecided_rows(result: pl.Series, operands: Sequence[pl.Series], active: pl.Series | None = None) -> pl.Series:
@@ -60,7 +61,7 @@ def settle(
             for number, (values, _) in enumerate(operands)
         }
     )
-    distinct = frame.unique() if len(rows) > FEW_ROWS else frame
+    distinct = frame.unique() if len(rows) > _WORTH_A_JOIN else frame
     arguments = (to_python(values, data_type) for values, (_, data_type) in zip(distinct, operands, strict=True))
     found, found_codes = zip(*map(function, *arguments), strict=True)
     values, codes = from_python(found, result_type), pl.Series(found_codes, dtype=pl.UInt32)

@@ -14,7 +14,7 @@ from ssisdb.expressions.errors import SYNTAX, UNKNOWN_COLUMN, UNKNOWN_VARIABLE, 
 from ssisdb.expressions.functions import function_call
 from ssisdb.expressions.nodes import Choice, ColumnRead, Constant, Logical, Node, Read
 from ssisdb.expressions.promotion import common_type
-from ssisdb.expressions.scalar import evaluator
+from ssisdb.expressions.scalar import Evaluate, evaluator
 from ssisdb.expressions.scope import InputColumn, Scope, Slot
 
 MAX_DEPTH = 300
@@ -27,6 +27,7 @@ class Binder:
     # A String variable has the length of its value, and a Decimal one its scale; the caller may have measured them.
     measured: Mapping[str, DataType] = field(default_factory=dict)
     variables: dict[str, Slot] = field(default_factory=dict)
+    sizing: list[Evaluate] = field(default_factory=list)  # the parameters of casts that read variables
 
     def bind(self, tree: syntax.Syntax) -> Node:
         match tree:
@@ -86,7 +87,10 @@ class Binder:
         for parameter in map(self.bind, tree.parameters):
             if parameter.reads_columns or parameter.type.kind not in INTEGERS:
                 raise Failure("A type's parameter must be an integer that reads no column.", SYNTAX, parameter.at)
-            numbers.append(evaluator(parameter)() or 0)
+            size = evaluator(parameter)
+            numbers.append(size() or 0)
+            if not parameter.constant:
+                self.sizing.append(size)
         try:
             target = type_with(tree.kind, numbers)
         except Unsupported:

@@ -12,12 +12,10 @@ from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.rowwise import settle
 from ssisdb.datatypes.types import DataType
 from ssisdb.expressions import errors
-from ssisdb.expressions.binder import Binder
+from ssisdb.expressions.bound import Bound
 from ssisdb.expressions.errors import ExpressionError, Failure
-from ssisdb.expressions.expression import decimal_types
 from ssisdb.expressions.kernels import KERNELS
 from ssisdb.expressions.nodes import Apply, Choice, ColumnRead, Constant, IsNull, Logical, Node, Read
-from ssisdb.expressions.parser import parse
 from ssisdb.expressions.scalar import evaluator
 from ssisdb.expressions.scope import InputColumn, Scope
 
@@ -38,28 +36,20 @@ class Evaluated:
     errors: pl.Series | None = None  # the ErrorCode of each bad row and NULL for the others; None if all are good
 
 
-class ColumnExpression:
+class ColumnExpression(Bound):
     def __init__(self, text: str, scope: Scope, columns: Sequence[InputColumn]) -> None:
-        self.text = text
-        self._scope = scope
-        self._columns = columns
-        binder = Binder(scope, columns)
-        try:
-            target, self._tree = parse(text)
-            if target is not None:
-                raise Failure("Two values are compared with ==.", 0xC00470D7, text.index("="))
-            self._node = binder.bind(self._tree)
-        except Failure as failure:
-            raise ExpressionError(text, failure) from None
-        self.variables = tuple(binder.variables.values())
-        self._measured: dict[str, DataType] = {}
+        super().__init__(text, scope, columns)
+        self.refuse_assignment()
         self._constants: dict[Node, Evaluated] = {}
 
     def evaluate(self, batch: pl.DataFrame, active: pl.Series | None = None) -> Evaluated:
-        """Compute the column, reading variables once. Rows that are not `active` get no error and any value."""
-        if (measured := decimal_types(self.variables)) != self._measured:
-            self._measured, self._constants = measured, {}
-            self._node = Binder(self._scope, self._columns, measured).bind(self._tree)
+        """Compute the column. Rows that are not `active` get no error and any value."""
+        earlier = self._node
+        try:
+            if self._current() is not earlier:
+                self._constants = {}
+        except Failure as failure:
+            raise ExpressionError(self.text, failure) from None
         if batch.is_empty() and batch.width:
             return Evaluated(nulls(self.type, 0))
         result = _Evaluation(batch, self._scope.locale_id, self._constants).of(self._node, active)

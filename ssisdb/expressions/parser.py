@@ -31,8 +31,10 @@ class _Parser:
 
     def statement(self) -> tuple[Variable | None, Syntax]:
         target = None
-        if self._next.kind == "variable" and self._tokens[1].kind == "=":
+        operator = "".join(token.kind for token in self._tokens[1:3])
+        if self._next.kind == "variable" and operator.startswith(("=", ":=")) and not operator.startswith("=="):
             target = _variable(self._take())
+            self._accept(":")  # Packages that SSIS saved also assign with :=.
             self._take()
         expression = self._expression()
         self._expect("end", "an operator")

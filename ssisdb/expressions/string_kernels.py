@@ -75,7 +75,8 @@ def _replace(node: Apply, text: pl.Series, old: pl.Series, new: pl.Series) -> pl
 def _replicate(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series | None:
     count = _count(count, 0, _MAX_REPEATED_BYTES // max(longest(text), 1))
     if len(text) > 1:
-        return pl.select(pl.lit(text).repeat_by(pl.lit(count)).list.join("", ignore_nulls=False)).to_series()
+        repeated = pl.select(pl.lit(text).repeat_by(pl.lit(count)).list.join("")).to_series()
+        return only_where(text.is_not_null(), repeated)
     return pl.select(pl.lit(text[0] * _MAX_REPEATED_BYTES).str.head(pl.lit(count * len(text[0])))).to_series()
 
 
