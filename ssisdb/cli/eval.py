@@ -106,7 +106,7 @@ def _digits_in_use(value: date | time) -> int:
 
 
 def eval_command(
-    expression: Annotated[str, typer.Argument(help="An SSIS expression. Put -- before one that starts with a minus.")],
+    expression: Annotated[str, typer.Argument(help="An SSIS expression.")],
     var: Annotated[
         list[str] | None, typer.Option("--var", metavar="NAME=DT_TYPE:VALUE", help="A variable. Repeatable.")
     ] = None,
@@ -125,3 +125,7 @@ def eval_command(
         print(json.dumps({"value": json_value(value, data_type), "type": type_name(data_type)}))
     else:
         print("NULL" if value is None else formatter(data_type, locale)(value))
+
+
+# So that an expression may start with a minus.
+eval_command.context_settings = {"ignore_unknown_options": True}  # type: ignore[attr-defined]

@@ -1,0 +1,165 @@
+"""Whole columns convert exactly as their values do one by one, and ordinary ones without the slow path."""
+
+import random
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+
+import polars as pl
+import pytest
+
+from ssisdb.datatypes.casts import can_cast, caster
+from ssisdb.datatypes.columns import from_python, polars_type, to_python
+from ssisdb.datatypes.convert import convert, converted_by_kernel, iso_text, text_of
+from ssisdb.datatypes.families import NUMBERS, TEMPORALS
+from ssisdb.datatypes.moments import with_seventh_digit
+from ssisdb.datatypes.names import parse_type
+from ssisdb.datatypes.problems import ConversionError, Problem
+from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.errors import Unsupported
+from tests.support.sample_values import TYPES, exactly, sample_values
+
+TEXT = DataType(Kind.WSTR)
+GERMAN, BRITISH, FRENCH = 1031, 2057, 1036
+INVALID, TRUNCATED, OVERFLOW = Problem
+
+
+def one(value, source, target, locale_id=1033, fast_parse=False):
+    try:
+        return None if value is None else caster(source, target, locale_id, fast_parse)(value), None
+    except ConversionError as error:
+        return error.value, error.problem
+
+
+def assert_agrees(values, source, target, locale_id=1033, fast_parse=False):
+    converted = convert(from_python(values, source), source, target, locale_id, fast_parse=fast_parse)
+    assert converted.values.dtype == polars_type(target)
+    problems = [None] * len(values) if converted.problems is None else converted.problems.to_list()
+    for value, result, problem in zip(values, to_python(converted.values, target), problems, strict=True):
+        expected, expected_problem = one(value, source, target, locale_id, fast_parse)
+        assert (exactly(result), problem) == (exactly(expected), expected_problem), (value, target)
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_values_survive_a_column(name):
+    values = sample_values(TYPES[name], 200)
+    column = from_python(values, TYPES[name])
+    assert list(map(exactly, to_python(column, TYPES[name]))) == list(map(exactly, values))
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_columns_convert_as_their_values_do(name):
+    for target in TYPES.values():
+        if can_cast(TYPES[name], target):
+            assert_agrees(sample_values(TYPES[name], 250), TYPES[name], target)
+
+
+def damaged(texts, source):
+    def damage(text):
+        at = source.randrange(len(text) + 1)
+        return text[:at] + source.choice([*"09 .,-+e:/x", "60", ""]) + text[at + source.randint(0, 1) :]
+
+    return [damage(text) if text and source.random() < 0.2 else text for text in texts]
+
+
+@pytest.mark.parametrize(("locale_id", "fast_parse"), [(1033, False), (GERMAN, False), (BRITISH, False), (1033, True)])
+@pytest.mark.parametrize("family", [NUMBERS, TEMPORALS], ids=["numbers", "dates"])
+def test_written_values_and_damaged_ones_are_read_as_one_by_one(family, locale_id, fast_parse):
+    source = random.Random(locale_id)
+    types = [data_type for data_type in TYPES.values() if data_type.kind in family]
+    for written in types:
+        values = sample_values(written, 300)
+        texts = text_of(from_python(values, written), written, locale_id).to_list()
+        assert texts == [one(value, written, TEXT, locale_id)[0] for value in values]
+        for target in (written, *source.sample(types, 3)):
+            assert_agrees(damaged(texts, source), TEXT, target, locale_id, fast_parse)
+            assert_agrees([text and f" {text}  " for text in texts], TEXT, target, locale_id, fast_parse)
+
+
+ORDINARY = [
+    ("-12", "I4", 1033, -12),
+    ("   12", "I4", 1033, 12),
+    ("12.00", "I4", 1033, 12),
+    ("$1,234.50", "CY", 1033, Decimal("1234.5")),
+    ("1.239", "NUMERIC,9,2", 1033, Decimal("1.23")),
+    ("1.234,56", "NUMERIC,9,2", GERMAN, Decimal("1234.56")),
+    ("1 234,5", "R8", FRENCH, 1234.5),
+    ("9" * 28 + "." + "9" * 10, "NUMERIC,38,10", 1033, Decimal("9" * 28 + "." + "9" * 10)),
+    ("2020-02-29", "DBDATE", GERMAN, date(2020, 2, 29)),
+    ("01.02.2020", "DBDATE", GERMAN, date(2020, 2, 1)),
+    ("1/2/2020", "DBDATE", BRITISH, date(2020, 2, 1)),
+    ("1/2/2020 4:37:17 PM", "DATE", 1033, datetime(2020, 1, 2, 16, 37, 17)),
+    ("2020-04-02 16:37:17.250000000", "DBTIMESTAMP", 1033, datetime(2020, 4, 2, 16, 37, 17, 250000)),
+    ("16:37", "DBTIME", 1033, time(16, 37)),
+    ("9999-12-31 23:59:59.9999999", "DBTIMESTAMP2,7", 1033, with_seventh_digit(datetime.max, 9)),
+    (
+        "2020-01-02 03:04:05 -03:30",
+        "DBTIMESTAMPOFFSET,0",
+        1033,
+        datetime(2020, 1, 2, 3, 4, 5, 0, timezone(-timedelta(hours=3.5))),
+    ),
+    ("café", "STR,4,1252", 1033, "café"),
+]
+
+
+@pytest.mark.parametrize(("text", "name", "locale_id", "expected"), ORDINARY)
+def test_ordinary_text_is_read_by_a_kernel(text, name, locale_id, expected):
+    target = parse_type(f"DT_{name}")
+    result = converted_by_kernel(pl.Series([text] * 100), TEXT, target, locale_id)
+    assert set(map(exactly, to_python(result, target))) == {exactly(expected)}
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("2.5", "I4", (2, None)),
+        ("(12)", "I4", (-12, None)),
+        ("1,5", "R8", (None, INVALID)),
+        ("1_000", "I4", (None, INVALID)),
+        ("nan", "R8", (None, INVALID)),
+        ("", "I4", (None, INVALID)),
+        ("256", "UI1", (None, OVERFLOW)),
+        ("1e999", "R8", (None, OVERFLOW)),
+        ("13/1/2020", "DBDATE", (date(2020, 1, 13), None)),
+        ("1/2/30", "DBDATE", (date(1930, 1, 2), None)),
+        ("05-Mar-21", "DBDATE", (date(2021, 3, 5), None)),
+        ("March 5, 2021", "DBDATE", (date(2021, 3, 5), None)),
+        ("20200102", "DBDATE", (None, INVALID)),
+        ("2020-02-30", "DBDATE", (None, INVALID)),
+        ("2020-01-02 00:00:00.129", "DBTIMESTAMP2,2", (datetime(2020, 1, 2, 0, 0, 0, 120000), TRUNCATED)),
+        ("a😀", "WSTR,2", ("a", TRUNCATED)),
+        ("a日", "STR,9,1252", ("a?", TRUNCATED)),
+        ("日本", "STR,3,932", ("日", TRUNCATED)),
+    ],
+)
+def test_unusual_text(text, name, expected):
+    assert one(text, TEXT, parse_type(f"DT_{name}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "name", "text"),
+    [
+        (0.0011, "R4", "0.0011"),
+        (0.00097, "R4", "9.6999999E-4"),
+        (0.8, "R8", "0.80000000000000004"),
+        (0.05, "R8", "5.0000000000000003E-2"),
+        (-120.0, "R8", "-120"),
+        (Decimal("-0.5"), "NUMERIC,9,2", "-.50"),
+        (Decimal("120"), "CY", "120"),
+        (datetime(2020, 4, 2), "DATE", "4/2/2020"),
+        (datetime(2020, 4, 2, 0, 7), "DATE", "4/2/2020 12:07:00 AM"),
+    ],
+)
+def test_text_forms(value, name, text):
+    column = from_python([value] * 100, TYPES[name])
+    assert set(converted_by_kernel(column, TYPES[name], TEXT, 1033)) == {text}
+
+
+def test_iso_text_keeps_the_first_year_and_the_seventh_digit():
+    data_type = TYPES["DBTIMESTAMP2,7"]
+    column = from_python([with_seventh_digit(datetime.min, 1), None], data_type)
+    assert iso_text(column, data_type).to_list() == ["0001-01-01 00:00:00.0000001", None]
+
+
+def test_an_unknown_locale_is_refused_by_name():
+    with pytest.raises(Unsupported, match="locale 1234"):
+        convert(pl.Series(["1"]), TEXT, TYPES["R8"], 1234)
