@@ -1,0 +1,23 @@
+"""Counts the requests to stop that a long-running command receives."""
+
+import signal
+import time
+
+
+class StopRequests:
+    """SIGTERM and Ctrl-C. The first asks for an orderly end, and a second for a quick one."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._note)
+
+    def _note(self, *_: object) -> None:
+        self.count += 1  # A handler may take no lock: the code that it interrupts could hold it.
+
+    def wait(self) -> None:
+        while not self.count:
+            time.sleep(0.1)
+
+    def repeated(self) -> bool:
+        return self.count > 1
