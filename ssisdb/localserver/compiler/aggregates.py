@@ -246,6 +246,11 @@ def _string_agg(call: Call) -> Term:
         is_narrow and separator.type.kind in types.UNICODE
     ):
         raise coercion.invalid_argument(separator, 2, "string_agg")
+    if separator.type.length == types.MAX:
+        raise CompileError(
+            8734,
+            "Separator parameter for STRING_AGG cannot be large object type such as VARCHAR(MAX) or NVARCHAR(MAX).",
+        )
     if separator.run is None:
         raise CompileError(8733, "Separator parameter for STRING_AGG must be a string literal or variable.")
     limit = types.MAX if value.type.length == types.MAX else 8000 if is_narrow else 4000

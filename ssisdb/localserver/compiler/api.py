@@ -1,6 +1,7 @@
 """What the interpreter calls: each function binds one node, and gives code that any session may run."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ssisdb.localserver.compiler import (
@@ -11,6 +12,7 @@ from ssisdb.localserver.compiler import (
     row_terms,
     scalars,
     selects,
+    sequences,
     serialization,
 )
 from ssisdb.localserver.compiler.new_rows import LoadOptions
@@ -65,8 +67,17 @@ def _scope(binder: Binder, max_recursion: int | None = None) -> Scope:
     return Scope(Context(Unit(max_recursion), binder))
 
 
+@contextmanager
+def _binding(node: nodes.Node, binder: Binder, max_recursion: int | None = None) -> Iterator[Scope]:
+    scope = _scope(binder, max_recursion)
+    yield scope
+    if scope.unit.draws_from_sequence:
+        sequences.check_places(node)
+
+
 def compile_expression(node: nodes.Expression, binder: Binder) -> CompiledExpression:
-    term = scalars.bind(node, _scope(binder))
+    with _binding(node, binder) as scope:
+        term = scalars.bind(node, scope)
     run = row_terms.runner(term)
     return CompiledExpression(term.type, lambda frame: run(frame, ()))
 
@@ -86,7 +97,11 @@ def compile_row_expression(node: nodes.Expression | nodes.Condition, table: Tabl
 
 def compile_query(query: nodes.Query, binder: Binder) -> CompiledQuery:
     """INTO is the caller's business."""
-    scope = _scope(binder, query.max_recursion)
+    with _binding(query, binder, query.max_recursion) as scope:
+        return _query(query, scope)
+
+
+def _query(query: nodes.Query, scope: Scope) -> CompiledQuery:
     listed = query.first_select.items if query.first_select else ()
     if variables := [item.variable for item in listed if isinstance(item, nodes.SelectItem) and item.variable]:
         return CompiledQuery((), lambda frame: iter(()), assignments.compile_select(query, variables, scope))
@@ -110,7 +125,8 @@ def _document(clause: nodes.ForClause, relation: Relation) -> CompiledQuery:
 
 
 def compile_change(node: nodes.Change, binder: Binder) -> CompiledChange:
-    return changes.compile_change(node, _scope(binder, node.max_recursion))
+    with _binding(node, binder, node.max_recursion) as scope:
+        return changes.compile_change(node, scope)
 
 
 def compile_load(

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ssisdb.localserver.compiler.scopes import Scope
 from ssisdb.localserver.compiler.terms import Label, Term, Unit
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.values import conversions, operators
+from ssisdb.localserver.values.collation import text_key
 from ssisdb.localserver.values.operation import Converter, Operation
-from ssisdb.localserver.values.types import TEMPORALS, TEXTS, Kind, SqlType
+from ssisdb.localserver.values.types import TEMPORALS, TEXTS, Kind, SqlType, sensitivity
 
 # What these convert to and from depends on the session's language and date format.
 _UNFOLDED = TEMPORALS | {Kind.SQL_VARIANT}
@@ -92,8 +94,11 @@ def _plain(unit: Unit, term: Term, type: SqlType) -> Term:
     return replace(convert(unit, term, type), type=type)
 
 
-def sort_key(term: Term) -> str:
-    """The SQL to sort, group or partition by."""
+def sort_key(term: Term, unit: Unit) -> str:
+    """The SQL to sort, group or partition by.
+
+    A collation calls Python for each comparison and a key only once a row, so the key wins unless an index may serve.
+    """
     if term.type.kind is Kind.XML:
         message = "The XML data type cannot be compared or sorted, except when using the IS NULL operator."
         raise CompileError(305, message)
@@ -103,7 +108,15 @@ def sort_key(term: Term) -> str:
             "operator."
         )
         raise CompileError(306, message, state=2)
-    return term.compared
+    if term.type.kind not in TEXTS or term.is_indexed or term.volatile:
+        return term.compared
+    return unit.call(_text_key(sensitivity(term.type.collation)), term.sql)
+
+
+@cache
+def _text_key(kind: str) -> Converter:
+    key = text_key(kind)
+    return lambda value: None if value is None else key(value)
 
 
 def invalid_argument(term: Term, number: int, function: str) -> CompileError:

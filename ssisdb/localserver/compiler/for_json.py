@@ -1,16 +1,17 @@
-"""Writing rows as FOR JSON does."""
+"""Writing JSON: FOR JSON, JSON_OBJECT and JSON_ARRAY."""
 
 import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ssisdb.localserver.compiler import serialization
-from ssisdb.localserver.compiler.scopes import Field
-from ssisdb.localserver.errors import CompileError
+from ssisdb.localserver.compiler import scalars, serialization
+from ssisdb.localserver.compiler.scopes import Field, Scope
+from ssisdb.localserver.compiler.terms import Term
+from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import variant
-from ssisdb.localserver.values.types import NUMBERS, Kind, SqlType
+from ssisdb.localserver.values.types import JSON_TEXT, NUMBERS, Kind, SqlType
 
 # An object's members, by name: the position of a column, or an object within.
 Members = dict[str, "int | Members"]
@@ -20,7 +21,7 @@ def writer(
     clause: nodes.ForClause, fields: Sequence[Field], levels: Sequence["serialization.Level"]
 ) -> Callable[[Sequence[Row]], str]:
     _check(clause, fields, levels)
-    forms = [str if each.term.type.is_json else _form(each.term.type) for each in fields]
+    forms = [_form(each.term.type) for each in fields]
     keeps_nulls = "INCLUDE_NULL_VALUES" in clause.options
 
     def pairs(members: Members, row: Row) -> list[str]:
@@ -50,6 +51,28 @@ def writer(
     if clause.root is not None:
         before, after = f"{{{_quoted(clause.root)}:[", "]}"
     return lambda rows: before + objects(rows, 0) + after
+
+
+def bind_constructor(node: nodes.JsonConstructor, scope: Scope) -> Term:
+    keys, values = ([scalars.bind(each, scope) for each in listed] for listed in (node.keys or (), node.values))
+    key_forms, forms = [serialization.text_form(key.type) for key in keys], [_form(value.type) for value in values]
+    brackets, keeps_nulls = "[]" if node.keys is None else "{}", node.keeps_nulls
+
+    def run(*given: Any) -> str:
+        if None in given[: len(keys)]:
+            raise SqlError(13638, "User error : Name parameter value in 'json_object' cannot be null")
+        labels = [_quoted(form(key)) + ":" for form, key in zip(key_forms, given, strict=False)] or [""] * len(forms)
+        members = zip(labels, forms, given[len(keys) :], strict=True)
+        written = (
+            label + ("null" if value is None else form(value))
+            for label, form, value in members
+            if keeps_nulls or value is not None
+        )
+        return brackets[0] + ",".join(written) + brackets[1]
+
+    return scope.unit.apply(
+        (brackets, keeps_nulls, *[each.type.is_json for each in values]), JSON_TEXT, run, [*keys, *values]
+    )
 
 
 def _check(clause: nodes.ForClause, fields: Sequence[Field], levels: Sequence[object]) -> None:
@@ -109,6 +132,8 @@ def _quoted(text: str) -> str:
 
 
 def _form(type: SqlType) -> Callable[[Any], str]:
+    if type.is_json:
+        return str
     if type.kind is Kind.BIT:
         return lambda value: "true" if value else "false"
     if type.kind is Kind.SQL_VARIANT:

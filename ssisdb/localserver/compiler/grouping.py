@@ -65,7 +65,7 @@ class Groups:
     def _not_grouped(self, column: str, clause: Clause) -> CompileError:
         fields = ((item, each) for item in self._scope.ranges for each in item.fields)
         name = next(
-            f"{item.table.name if item.table else item.names[-1]}.{each.name}"
+            f"{item.written or item.names[-1]}.{each.name}"
             for item, each in fields
             if column in free_columns(each.term.sql)
         )
@@ -91,7 +91,9 @@ class Groups:
             columns = [f"{sql if sql in chosen else 'NULL'} AS g{number}" for sql, number in self._numbers.items()]
             columns += [f"{sql} AS a{number}" for number, sql in enumerate(grouping.aggregates)]
             columns += [f"{int(sql not in chosen)} AS f{number}" for number, sql in enumerate(grouping.flags)]
-            keys = ", ".join(coercion.sort_key(term) for sql, term in self._keys.items() if sql in chosen)
+            keys = ", ".join(
+                coercion.sort_key(term, self._scope.unit) for sql, term in self._keys.items() if sql in chosen
+            )
             if self.single:
                 selects.append(f"SELECT {', '.join([*columns, 'count(*)'])} {rows}")
             else:

@@ -43,8 +43,8 @@ def limited(
     keys = []
     listed = [each.term.sql for each in chosen.fields]
     for term, descending in chosen.order:
-        key = coercion.sort_key(term)
-        if term.sql in listed:
+        key = coercion.sort_key(term, outer.unit)
+        if term.sql in listed and key.startswith(term.sql):
             key = str(listed.index(term.sql) + 1) + key.removeprefix(term.sql)
         elif term.sql.strip("(-)").isdigit():
             continue  # SQLite would take the constant for a position
@@ -63,10 +63,10 @@ def _names(count: int) -> str:
 
 def _ranked(chosen: "Selection", columns: Sequence[str], top: nodes.Top, count: Term, outer: Scope) -> str:
     """TOP with PERCENT or WITH TIES."""
-    keys = [coercion.sort_key(term) for term, _ in chosen.order]
+    keys = [coercion.sort_key(term, outer.unit) for term, _ in chosen.order]
     directions = [
-        f"c{len(columns) + number}{keys[number].removeprefix(term.sql)}{' DESC' if descending else ''}"
-        for number, (term, descending) in enumerate(chosen.order)
+        f"c{len(columns) + number}{' DESC' if descending else ''}"
+        for number, (_, descending) in enumerate(chosen.order)
     ]
     order = f"ORDER BY {', '.join(directions)}" if keys else ""
     rows = f"SELECT {'DISTINCT ' if chosen.distinct else ''}{select_list([*columns, *keys])} {chosen.rest}"

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ssisdb.localserver.compiler import aggregates, coercion, conditions, functions, scalars, sources
+from ssisdb.localserver.compiler import aggregates, coercion, conditions, scalars, sources
 from ssisdb.localserver.compiler.scopes import Clause, Field, Relation, Scope, renamed, select_list
 from ssisdb.localserver.compiler.terms import Term
 from ssisdb.localserver.errors import CompileError, SqlError
@@ -16,9 +16,8 @@ def pivot(node: nodes.Pivot, outer: Scope) -> Relation:
     joined = sources.bind(node.source, outer)
     scope, unit = outer.child(joined.ranges, Clause.FROM), outer.unit
     name = node.aggregate.name
-    functions.check_count(name, len(node.aggregate.arguments), *((2, 2) if name == "STRING_AGG" else (1, 1)))
-    if not isinstance(node.aggregate.arguments[0], nodes.ColumnName):
-        raise CompileError(102, "Incorrect syntax near '('.", severity=15)
+    if name == "CHECKSUM_AGG":
+        raise CompileError(406, f"{name} cannot be used in the PIVOT operator because it is not invariant to NULLs.")
     key = scope.field(node.key)
     terms = [scalars.bind(argument, scope) for argument in node.aggregate.arguments]
     kept = [each for each in scope.star(nodes.Star()) if each is not key and each.term is not terms[0]]
@@ -33,7 +32,7 @@ def pivot(node: nodes.Pivot, outer: Scope) -> Relation:
         only = f" FILTER (WHERE {conditions.compare('=', key.term, wanted, scope).sql})"
         call = aggregates.Call(name, terms, False, "", unit, lambda sql, only=only: sql + only)  # type: ignore[misc]
         fields.append(Field(value, aggregates.aggregate(call, scope)))
-    keys = ", ".join(coercion.sort_key(each.term) for each in kept) or "NULL"
+    keys = ", ".join(coercion.sort_key(each.term, unit) for each in kept) or "NULL"
     sql = f"SELECT {select_list([each.term.sql for each in fields])} FROM {joined.sql} GROUP BY {keys}"
     return renamed(Relation(sql, fields), (), node.alias)
 
@@ -63,7 +62,12 @@ def unpivot(node: nodes.Unpivot, outer: Scope) -> Relation:
     alias = unit.alias()
     choices = ", ".join(f"({number}, {unit.constant(SYSNAME, each.name).sql})" for number, each in enumerate(listed))
     value = f"(CASE {alias}.column1 {' '.join(f'WHEN {n} THEN {each.term.sql}' for n, each in enumerate(listed))} END)"
-    fields.append(Field(node.value, Term(listed[0].term.type, value, label=listed[0].term.label)))
+    fields.append(
+        Field(
+            node.value,
+            replace(listed[0].term, sql=value, run=None, nullable=any(each.term.nullable for each in listed)),
+        )
+    )
     fields.append(Field(node.key, Term(SYSNAME, f"{alias}.column2")))
     columns = select_list([each.term.sql for each in fields])
     return Relation(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ssisdb.localserver.compiler import coercion, conditions, functions, selects, xml_methods
+from ssisdb.localserver.compiler import coercion, conditions, for_json, functions, selects, sequences, xml_methods
 from ssisdb.localserver.compiler.scopes import Relation, Scope
 from ssisdb.localserver.compiler.sqlite import closure
 from ssisdb.localserver.compiler.terms import Label, Late, Run, Term, combine
@@ -15,7 +15,17 @@ from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import collation, conversions, literals, operators
 from ssisdb.localserver.values.functions import parsing
-from ssisdb.localserver.values.types import BINARIES, INT, INTEGERS, NVARCHAR_MAX, TEXTS, Kind, SqlType, Value
+from ssisdb.localserver.values.types import (
+    EXACT_NUMBERS,
+    INT,
+    INTEGERS,
+    NVARCHAR_MAX,
+    TEMPORALS,
+    TEXTS,
+    Kind,
+    SqlType,
+    Value,
+)
 
 # A longer chain of operators is evaluated in loops, since neither SQLite nor Python nests without limit.
 CHAIN_LENGTH = 16
@@ -50,8 +60,12 @@ def _unary(node: nodes.Unary, scope: Scope) -> Term:
     operand = bind(node.operand, scope)
     if node.operator == "+":
         return operand
+    if node.operator == "-" and node.operand == nodes.Literal("number", "2147483648"):
+        return scope.unit.constant(replace(INT, literal_digits=10), -(2**31))
     operation = operators.unary(node.operator, operand.type)
-    return coercion.folded(scope.unit, node.operator, operation.type, operation.run, [operand])
+    result = coercion.folded(scope.unit, node.operator, operation.type, operation.run, [operand])
+    result.nullable &= node.operator != "~" or operand.nullable
+    return result
 
 
 def _arithmetic(node: nodes.Arithmetic, scope: Scope) -> Term:
@@ -67,9 +81,9 @@ def _arithmetic(node: nodes.Arithmetic, scope: Scope) -> Term:
         left = coercion.inherit(
             scope, coercion.folded(scope.unit, operator, operation.type, operation.run, terms), terms
         )
-        # Arithmetic could overflow to NULL under other SET options, so only a concatenation is NOT NULL.
-        joins = left.type.kind in TEXTS or left.type.kind in BINARIES
-        left.nullable = not joins or any(term.nullable for term in terms)
+        # Exact arithmetic could overflow to NULL under other SET options.
+        overflows = operator in "+-*/%" and left.type.kind in EXACT_NUMBERS | TEMPORALS
+        left.nullable = overflows or any(term.nullable for term in terms)
     return left
 
 
@@ -175,13 +189,6 @@ def _collate(node: nodes.Collate, scope: Scope) -> Term:
     return replace(operand, type=type, label=Label.EXPLICIT)
 
 
-def _next_value(node: nodes.NextValue, scope: Scope) -> Term:
-    operation = scope.binder.next_value(node.sequence)
-    result = scope.unit.apply(node, operation.type, operation.run, (), volatile=True)
-    result.nullable = False
-    return result
-
-
 def one_column(query: nodes.Query, scope: Scope) -> Relation:
     relation = selects.bind(query, scope)
     if len(relation.fields) > 1:
@@ -240,7 +247,8 @@ _BINDERS: dict[type, Callable[[Any, Scope], Term]] = {
     nodes.Call: lambda node, scope: functions.bind(node, scope),
     nodes.UserCall: lambda node, scope: functions.bind_user_call(node, scope),
     nodes.MethodCall: lambda node, scope: xml_methods.bind(node, scope),
-    nodes.NextValue: _next_value,
+    nodes.NextValue: lambda node, scope: sequences.bind(node, scope),
+    nodes.JsonConstructor: lambda node, scope: for_json.bind_constructor(node, scope),
     nodes.Subquery: _subquery,
     nodes.Default: _misplaced_default,
     nodes.IdentityColumn: _misplaced_identity,

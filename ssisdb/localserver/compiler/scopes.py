@@ -50,8 +50,8 @@ class Field:
         """The same column, seen from outside its query."""
         term = self.term
         type = replace(term.type, literal_digits=0) if term.type.literal_digits else term.type
-        seen = Term(type, sql, None, term.nullable, min(term.label, Label.IMPLICIT))
-        return Field(self.name, seen, self.identity, self.computed, self.rowguid, self.origin)
+        seen = Term(type, sql, None, term.nullable, min(term.label, Label.IMPLICIT), is_indexed=term.is_indexed)
+        return Field(self.name, seen, self.identity, False, self.rowguid, self.origin)
 
 
 @dataclass(slots=True)
@@ -64,7 +64,7 @@ class Range:
     bases: tuple[Base, ...] = ()
     is_target: bool = False
     item: Table | View | None = None
-    written: str = ""  # the name that FOR XML AUTO gives it
+    written: str = ""  # a table's name as the query has it
     needs_qualifier: bool = False
     _index: dict[str, Field] | None = None
 
@@ -166,6 +166,7 @@ class Scope:
     grouping: Grouping | None = None
     capture: Callable[[Field], Field] | None = None
     has_window: bool = False
+    windows: Sequence[tuple[str, nodes.Window]] = ()
 
     @property
     def unit(self) -> Unit:

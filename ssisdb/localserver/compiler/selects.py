@@ -151,6 +151,7 @@ def set_operation(operator: str, operands: Sequence[Relation], unit: Unit) -> Re
 def _select(node: nodes.Select, orderings: Sequence[nodes.Ordering], outer: Scope, change: Verbs) -> Selection:
     joined = sources.bind_all(node.sources, outer, change)
     scope = outer.child(joined.ranges, Clause.WHERE)
+    scope.windows = node.windows
     rest = f"FROM {joined.sql}" if node.sources else ""
     if node.where:
         rest += f" WHERE {conditions.bind(node.where, scope).sql}"

@@ -52,7 +52,7 @@ def bind(query: nodes.Query, outer: Scope) -> Relation:
 
 def _levels(fields: Sequence[Field], ranges: Sequence[Range]) -> list[Level]:
     """Tables nest in the order in which the select list first names them; an expression joins the deepest so far."""
-    names = {each.alias: each.written or each.names[-1] for each in ranges}
+    names = {each.alias: each.written if len(each.names) > 1 and each.written else each.names[-1] for each in ranges}
     levels: dict[str, Level] = {}
     leading: list[int] = []
     for position, each in enumerate(fields):

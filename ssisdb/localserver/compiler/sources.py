@@ -92,10 +92,12 @@ def _item(node: nodes.Source, outer: Scope, change: Verbs) -> Joined:
         case nodes.TableFunction():
             name = node.alias or node.name.name
             relation = table_functions.bind(node, outer, change)
+            if node.columns and not table_functions.is_built_in(node.name):
+                raise CompileError(317, f"Table-valued function '{node.name.name}' cannot have a column alias.")
             if node.columns:
                 relation = renamed(relation, node.columns, name)
-            if not node.alias and not node.name.schema:
-                name = name if outer.binder.find(node.name) else ""
+            if not node.alias and table_functions.is_built_in(node.name):
+                name = ""
         case nodes.BulkFile():
             relation, name = renamed(table_functions.bulk_file(node, outer), node.columns, node.alias), node.alias
         case nodes.XmlNodes():
@@ -153,11 +155,14 @@ def bind_object(found: Table | View, node: nodes.TableName, outer: Scope, change
         return _view(found, names, outer, change)
     alias = outer.unit.alias()
 
+    indexed = {id for index in found.indexes for id in index.columns}
+
     def read(position: int, column: TableColumn) -> Term:
-        return Term(column.type, f"{alias}.{column.storage}", None, column.nullable, Label.IMPLICIT)
+        sql = f"{alias}.{column.storage}"
+        return Term(column.type, sql, None, column.nullable, Label.IMPLICIT, is_indexed=column.id in indexed)
 
     rows = Range(names, alias, table_fields(found, found.columns, alias, read, context), item=found)
-    rows.written = node.alias or str(name)
+    rows.written = str(name)
     if change:
         rows.bases = (Base(alias, found, (f"{alias}.rowid", *[f"{alias}.{each.storage}" for each in found.columns])),)
     return Joined(f"{outer.unit.table(found)} AS {alias}", [rows])

@@ -17,11 +17,16 @@ from ssisdb.localserver.values import collation, decimals, text, types
 from ssisdb.localserver.values.types import Column, Kind, SqlType
 
 
+def is_built_in(name: nodes.ObjectName) -> bool:
+    return not name.schema and name.name.upper() in _BUILT_IN
+
+
 def bind(node: nodes.TableFunction, outer: Scope, change: Verbs) -> Relation:
     scope = outer.child((), Clause.FROM)
-    builtin = None if node.name.schema else _BUILT_IN.get(node.name.name.upper())
-    if builtin:
-        return builtin(node, [scalars.bind(argument, scope) for argument in node.arguments], scope)
+    if is_built_in(node.name):
+        return _BUILT_IN[node.name.name.upper()](
+            node, [scalars.bind(argument, scope) for argument in node.arguments], scope
+        )
     routine = scope.binder.find(node.name)
     if isinstance(routine, Table | View):
         message = (
@@ -115,7 +120,7 @@ def _generate_series(node: nodes.TableFunction, terms: list[Term], scope: Scope)
     for number, term in enumerate(terms, 1):
         if term.type.kind not in types.INTEGERS | types.DECIMALS | {Kind.NULL}:
             raise coercion.invalid_argument(term, number, "generate_series")
-    if len({"decimal" if each.type.kind in types.DECIMALS else each.type.name for each in terms} - {"NULL"}) > 1:
+    if len({each.type.kind for each in terms} - {Kind.NULL}) > 1:
         message = (
             "All the input parameters should be of the same type. Supported types are tinyint, smallint, int, bigint, "
             "decimal and numeric."

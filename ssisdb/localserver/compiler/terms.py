@@ -48,6 +48,7 @@ class Term:
     nullable: bool = True
     label: Label = Label.COERCIBLE
     volatile: bool = False
+    is_indexed: bool = False
     is_constant: bool = False
     constant: Value = None
 
@@ -74,6 +75,7 @@ class Unit:
 
     def __init__(self, max_recursion: int | None = None) -> None:
         self.max_recursion = 100 if max_recursion is None else max_recursion
+        self.draws_from_sequence = False
         self.parameters: list[Any] = []
         self.tables: list[Table] = []
         self._marks: dict[Hashable, str] = {}

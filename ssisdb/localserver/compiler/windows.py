@@ -12,6 +12,7 @@ from ssisdb.localserver.compiler.scopes import Clause, Scope
 from ssisdb.localserver.compiler.terms import Term, free_columns
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.tsql.syntax import nodes
+from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.types import BIGINT, FLOAT, INTEGERS, NUMBERS, Kind, Value
 
 # The least and the greatest number of arguments.
@@ -47,20 +48,41 @@ def order_by(order: Sequence[nodes.Ordering], scope: Scope) -> str:
                 "clause expressions."
             )
             raise CompileError(number, message)
-        keys.append(coercion.sort_key(term) + (" DESC" if ordering.descending else ""))
+        keys.append(coercion.sort_key(term, scope.unit) + (" DESC" if ordering.descending else ""))
     return "ORDER BY " + ", ".join(keys) if keys else ""
 
 
+def resolved(window: nodes.Window, scope: Scope, depth: int = 0) -> nodes.Window:
+    """The window with all that it takes from the WINDOW clause."""
+    if window.base is None:
+        return window
+    found = [each for name, each in scope.windows if fold(name) == fold(window.base)]
+    if not found:
+        raise CompileError(5362, f"Window '{window.base}' is undefined.", severity=15, state=3)
+    if len(found) > 1:
+        raise CompileError(16211, "Cannot repeat window name in the WINDOW clause.", severity=15)
+    if depth > len(scope.windows):
+        raise CompileError(5365, "Cyclic window references are not permitted.", severity=15)
+    base = resolved(found[0], scope, depth + 1)
+    if (window.partition and base.partition) or (window.order and base.order) or (window.unit and base.unit):
+        message = "Window element in OVER clause can not also be specified in WINDOW clause."
+        raise CompileError(5367 if depth else 4123, message, severity=15, state=2)
+    framed = window if window.unit else base
+    return replace(framed, partition=window.partition or base.partition, order=window.order or base.order, base=None)
+
+
 def over(node: nodes.Call, scope: Scope) -> str:
-    window = node.window
-    if window is None:
+    if node.window is None:
         raise CompileError(10753, f"The function '{node.name}' must have an OVER clause.", severity=15, state=3)
+    window = resolved(node.window, scope)
+    if window.unit and not window.order:
+        raise CompileError(10756, "Window frame with ROWS or RANGE must have an ORDER BY clause.", severity=15)
     if scope.clause not in (Clause.SELECT, Clause.ORDER):
         raise CompileError(4108, "Windowed functions can only appear in the SELECT or ORDER BY clauses.", severity=15)
     if sum(isinstance(inner, nodes.Window) for inner in node.walk(queries=False)) > 1:
         raise nested_window()
     scope.has_window = True
-    keys = [coercion.sort_key(scalars.bind(key, scope)) for key in window.partition]
+    keys = [coercion.sort_key(scalars.bind(key, scope), scope.unit) for key in window.partition]
     parts = ["PARTITION BY " + ", ".join(keys) if keys else "", order_by(window.order, scope)]
     if window.unit and window.start and window.end:
         _check_frame(window.unit, window.start, window.end)
@@ -91,6 +113,8 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
             raise CompileError(4114, f"The function '{name}' takes exactly {least} argument(s).", severity=15)
         functions.check_count(name, len(node.arguments), least, most)
     terms = [scalars.bind(argument, scope) for argument in node.arguments]
+    assert node.window
+    node = replace(node, window=resolved(node.window, scope))
     assert node.window
     if node.window.unit and not name.endswith("_VALUE"):
         raise CompileError(10752, f"The function '{name}' may not have a window frame.", severity=15, state=3)
@@ -177,6 +201,8 @@ def _interpolated(text: str | None, fraction: float) -> Any:
     values = _decoded(text, fraction)
     if not values:
         return None
-    place = fraction * (len(values) - 1)
-    below, above = values[math.floor(place)], values[math.ceil(place)]
-    return below + (above - below) * (place - math.floor(place))
+    place = 1 + fraction * (len(values) - 1)
+    below, above = math.floor(place), math.ceil(place)
+    if below == above:
+        return values[below - 1]
+    return (above - place) * values[below - 1] + (place - below) * values[above - 1]

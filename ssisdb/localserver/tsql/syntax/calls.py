@@ -37,7 +37,7 @@ def arguments(cursor: Cursor) -> tuple[nodes.Expression, ...]:
 
 def builtin(cursor: Cursor) -> nodes.Expression:
     name = cursor.advance().key
-    if name in ("JSON_OBJECT", "JSON_ARRAY", "JSON_OBJECTAGG", "JSON_ARRAYAGG"):
+    if name in ("JSON_OBJECTAGG", "JSON_ARRAYAGG"):
         cursor.skip_parentheses()
         return nodes.Unsupported(name)
     cursor.expect("(")
@@ -57,10 +57,8 @@ def builtin(cursor: Cursor) -> nodes.Expression:
     if cursor.accept("WITHIN", "GROUP", "("):
         within = order_by(cursor)
         cursor.expect(")")
-    over = window(cursor) if cursor.at("OVER") else None
-    if ignores_nulls:
-        return nodes.Unsupported("IGNORE NULLS")
-    return over if isinstance(over, nodes.Unsupported) else nodes.Call(name, given, distinct, star, within, over)
+    call = nodes.Call(name, given, distinct, star, within, over(cursor))
+    return nodes.Unsupported("IGNORE NULLS") if ignores_nulls else call
 
 
 def odbc_function(cursor: Cursor) -> nodes.Expression:
@@ -129,6 +127,22 @@ def _identity(cursor: Cursor, name: str) -> nodes.Expression:
     return nodes.IdentityColumn(target, seed, cursor.integer())
 
 
+def _json_constructor(cursor: Cursor, name: str) -> nodes.Expression:
+    keys: list[nodes.Expression] = []
+
+    def member() -> nodes.Expression:
+        if name == "JSON_OBJECT":
+            keys.append(expressions.expression(cursor))
+            cursor.expect(":")
+        return expressions.expression(cursor)
+
+    values = () if cursor.at(")") or cursor.peek().key == "ON" else cursor.separated(member)
+    keeps_nulls = cursor.accept("NULL", "ON", "NULL") or (
+        not cursor.accept("ABSENT", "ON", "NULL") and name == "JSON_OBJECT"
+    )
+    return nodes.JsonConstructor(tuple(keys) if name == "JSON_OBJECT" else None, values, keeps_nulls)
+
+
 _SPECIAL_FORMS: dict[str, Callable[[Cursor, str], nodes.Expression]] = {
     "CAST": _cast,
     "TRY_CAST": _cast,
@@ -137,6 +151,8 @@ _SPECIAL_FORMS: dict[str, Callable[[Cursor, str], nodes.Expression]] = {
     "PARSE": _parse,
     "TRY_PARSE": _parse,
     "IIF": _iif,
+    "JSON_ARRAY": _json_constructor,
+    "JSON_OBJECT": _json_constructor,
     "TRIM": _trim,
     "IDENTITY": _identity,
 }
@@ -150,19 +166,19 @@ def order_by(cursor: Cursor) -> tuple[nodes.Ordering, ...]:
     return cursor.separated(ordering)
 
 
-def window(cursor: Cursor) -> nodes.Window | nodes.Unsupported:
-    cursor.expect("OVER")
-    if cursor.token.is_name:
-        cursor.advance()
-        return nodes.Unsupported("A named WINDOW")
-    if cursor.peek().is_name and cursor.peek().key not in ("PARTITION", "ROWS", "RANGE"):
-        cursor.skip_parentheses()
-        return nodes.Unsupported("A named WINDOW")
+def over(cursor: Cursor) -> nodes.Window | None:
+    if not cursor.accept("OVER"):
+        return None
+    return window(cursor) if cursor.at("(") else nodes.Window(base=cursor.name())
+
+
+def window(cursor: Cursor) -> nodes.Window:
     cursor.expect("(")
+    base = cursor.name() if cursor.token.is_name and cursor.token.key not in ("PARTITION", "ROWS", "RANGE") else None
     partition = cursor.separated(lambda: expressions.expression(cursor)) if cursor.accept("PARTITION", "BY") else ()
     order = order_by(cursor) if cursor.at("ORDER") else ()
     start = end = None
-    unit = cursor.accept_any("ROWS", "RANGE") if order else None
+    unit = cursor.accept_any("ROWS", "RANGE") if order or partition or base else None
     if unit:
         between = cursor.accept("BETWEEN")
         start, end = _frame_bound(cursor), "CURRENT ROW"
@@ -170,7 +186,7 @@ def window(cursor: Cursor) -> nodes.Window | nodes.Unsupported:
             cursor.expect("AND")
             end = _frame_bound(cursor)
     cursor.expect(")")
-    return nodes.Window(partition, order, unit, start, end)
+    return nodes.Window(partition, order, unit, start, end, base)
 
 
 def _frame_bound(cursor: Cursor) -> str:

@@ -32,8 +32,17 @@ def change(cursor: Cursor) -> nodes.Change:
         return parse(cursor, top)
 
 
-def _target(cursor: Cursor) -> nodes.TableName:
-    return nodes.TableName(names.table_name(cursor), hints=sources.hints(cursor))
+def _target(cursor: Cursor, *, old_hints: bool = False) -> nodes.TableName:
+    line = cursor.token.line
+    name = names.table_name(cursor)
+    hints = () if name.name.startswith("@") else sources.hints(cursor, old_form=old_hints)
+    if "NOLOCK" in hints or "READUNCOMMITTED" in hints:
+        message = (
+            "The NOLOCK and READUNCOMMITTED lock hints are not allowed for target tables of INSERT, UPDATE, DELETE "
+            "or MERGE statements."
+        )
+        raise CompileError(1065, message, severity=15, line=line)
+    return nodes.TableName(name, hints=hints)
 
 
 def _target_columns(cursor: Cursor) -> tuple[str, ...]:
@@ -47,6 +56,12 @@ def _insert(cursor: Cursor, top: nodes.Top | None) -> nodes.Change:
     target = _target(cursor)
     insert = nodes.Insert(target=target, top=top, columns=_target_columns(cursor), outputs=_outputs(cursor))
     line = cursor.token.line
+    if "READPAST" in target.hints:
+        message = (
+            "The READPAST lock hint is only allowed on target tables of UPDATE and DELETE and on tables specified in "
+            "an explicit FROM clause."
+        )
+        raise CompileError(4102, message, severity=15, line=line)
     if cursor.accept("DEFAULT", "VALUES"):
         return insert
     if cursor.token.key in ("EXEC", "EXECUTE"):
@@ -83,7 +98,7 @@ def _check_value_count(columns: tuple[str, ...], values: tuple[nodes.Expression,
 
 
 def _update(cursor: Cursor, top: nodes.Top | None) -> nodes.Change:
-    target = nodes.TableName(names.table_name(cursor), hints=sources.hints(cursor, old_form=True))
+    target = _target(cursor, old_hints=True)
     return nodes.Update(
         target=target,
         top=top,
@@ -96,7 +111,7 @@ def _update(cursor: Cursor, top: nodes.Top | None) -> nodes.Change:
 
 def _delete(cursor: Cursor, top: nodes.Top | None) -> nodes.Change:
     cursor.accept("FROM")
-    target = nodes.TableName(names.table_name(cursor), hints=sources.hints(cursor, old_form=True))
+    target = _target(cursor, old_hints=True)
     outputs = _outputs(cursor)
     return nodes.Delete(
         target=target, top=top, outputs=outputs, sources=sources.from_clause(cursor), where=_where(cursor)
@@ -147,6 +162,8 @@ def _at_column_assignment(cursor: Cursor) -> bool:
 def _outputs(cursor: Cursor) -> tuple[nodes.Output, ...]:
     outputs: list[nodes.Output] = []
     while (not outputs or (len(outputs) == 1 and outputs[0].into)) and cursor.accept("OUTPUT"):
+        if cursor.at("*"):
+            raise cursor.error()
         items = cursor.separated(lambda: queries.select_item(cursor))
         into = names.table_name(cursor) if cursor.accept("INTO") else None
         outputs.append(nodes.Output(items, into, names.column_list(cursor) if into else ()))

@@ -81,10 +81,7 @@ def primary(cursor: Cursor) -> nodes.Expression:
         return nodes.ColumnName((cursor.advance().key,))
     if cursor.accept("NEXT", "VALUE", "FOR"):
         sequence = names.object_name(cursor)
-        if cursor.at("OVER"):
-            calls.window(cursor)
-            return nodes.Unsupported("NEXT VALUE FOR with OVER")
-        return nodes.NextValue(sequence)
+        return nodes.NextValue(sequence, calls.over(cursor))
     if calls.at_builtin(cursor):
         return calls.builtin(cursor)
     return _named(cursor)

@@ -139,13 +139,14 @@ class Ordering(Node):
 
 @dataclass(frozen=True)
 class Window(Node):
-    """`start` and `end` are frame bounds in standard SQL, such as `2 PRECEDING`."""
+    """`start` and `end` are frame bounds in standard SQL, such as `2 PRECEDING`. It adds to the window `base`."""
 
     partition: tuple[Expression, ...] = ()
     order: tuple[Ordering, ...] = ()
     unit: str | None = None
     start: str | None = None
     end: str | None = None
+    base: str | None = None
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,15 @@ class Call(Expression):
     star: bool = False
     within: tuple[Ordering, ...] = ()
     window: Window | None = None
+
+
+@dataclass(frozen=True)
+class JsonConstructor(Expression):
+    """JSON_OBJECT or, without `keys`, JSON_ARRAY."""
+
+    keys: tuple[Expression, ...] | None
+    values: tuple[Expression, ...]
+    keeps_nulls: bool
 
 
 @dataclass(frozen=True)
@@ -181,6 +191,7 @@ class MethodCall(Expression):
 @dataclass(frozen=True)
 class NextValue(Expression):
     sequence: ObjectName
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -397,6 +408,7 @@ class Select(QueryBody):
     distinct: bool = False
     top: Top | None = None
     into: ObjectName | None = None
+    windows: tuple[tuple[str, Window], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -150,17 +150,16 @@ def _select(cursor: Cursor) -> nodes.Select:
     where = expressions.condition(cursor) if cursor.accept("WHERE") else None
     groups = _group_by(cursor) if cursor.accept("GROUP", "BY") else []
     having = expressions.condition(cursor) if cursor.accept("HAVING") else None
-    if cursor.at("WINDOW") and cursor.peek(2).key == "AS":
-        cursor.advance()
-        cursor.separated(lambda: _skip_named_window(cursor))
-    return nodes.Select(items, tables, where, tuple(groups), having, distinct, limit, into)
+    windows: tuple[tuple[str, nodes.Window], ...] = ()
+    if cursor.peek(2).key == "AS" and cursor.accept("WINDOW"):
+        windows = cursor.separated(lambda: _named_window(cursor))
+    return nodes.Select(items, tables, where, tuple(groups), having, distinct, limit, into, windows)
 
 
-def _skip_named_window(cursor: Cursor) -> None:
-    """A window's definition does nothing by itself, and each use of it is refused."""
-    cursor.name()
+def _named_window(cursor: Cursor) -> tuple[str, nodes.Window]:
+    name = cursor.name()
     cursor.expect("AS")
-    cursor.skip_parentheses()
+    return name, calls.window(cursor)
 
 
 def top(cursor: Cursor) -> nodes.Top | None:

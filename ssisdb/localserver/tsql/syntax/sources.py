@@ -75,6 +75,8 @@ def _primary(cursor: Cursor) -> nodes.Source:
             column = tuple(part for part in (name.server, name.database, name.schema) if part)
             return _xml_nodes(cursor, nodes.ColumnName(column))
         return _function(cursor, name)
+    if name.name.startswith("@"):
+        return nodes.TableName(name, names.table_alias(cursor))
     refused = _system_time(cursor)
     early = hints(cursor, old_form=True)
     alias = names.table_alias(cursor)
@@ -204,8 +206,9 @@ def _rowset(cursor: Cursor) -> nodes.Source:
 
 def _pivot(cursor: Cursor, inner: nodes.Source) -> nodes.Pivot:
     aggregate = calls.builtin(cursor)
-    if not isinstance(aggregate, nodes.Call) or aggregate.star:
-        raise cursor.error()
+    listed = aggregate.arguments if isinstance(aggregate, nodes.Call) and not aggregate.distinct else ()
+    if not isinstance(aggregate, nodes.Call) or len(listed) != 1 or not isinstance(listed[0], nodes.ColumnName):
+        raise CompileError(102, "Incorrect syntax near '('.", severity=15, line=cursor.token.line)
     cursor.expect("FOR")
     key = nodes.ColumnName(tuple(names.dotted(cursor)))
     cursor.expect("IN")
