@@ -21,6 +21,7 @@ COMMANDS = (
     "run",
     "sql",
     "eval",
+    "setup-scripts",
 )
 
 

@@ -1,0 +1,1 @@
+"""Script Tasks and Script Components, run on Mono."""
