@@ -120,6 +120,8 @@ class DelimitedSplitter:
             fields = self._parsed(plain)
         except pl.exceptions.ComputeError:  # A row has too many fields.
             return None
+        if self._width > 1 and _may_have_blank_rows(fields):
+            return None
         if fields[-1].has_nulls():
             # Polars fills a short or blank row with NULLs. Then the parts add up to more than there is.
             returns = _outside(_offsets(data, _CR), quotes).size if has_returns else 0
@@ -185,7 +187,8 @@ class DelimitedSplitter:
         bare = rb"[^%s%s\r\n]*+" % (quote, separator)
         either = b'(?:(?:"[^"]*+")++|'.replace(b'"', quote) + bare + b")"
         fields = separator.join(either if qualified else bare for qualified in self._qualified)
-        return re.compile(rb"(?:(?![\r\n])%s\r?\n)++" % fields)
+        filler = rb"[ \t%s]*+" % separator if self._width > 1 else b""
+        return re.compile(rb"(?:(?!%s[\r\n])%s\r?\n)++" % (filler, fields))
 
     def _parsed(self, plain: _Plain) -> list[pl.Series]:
         # With a line of names first, no data is taken for a byte-order mark or the start of a compressed file.
@@ -210,6 +213,17 @@ def _outside(offsets: _Offsets, quotes: _Offsets) -> _Offsets:
 
 def _text(rows: list[bytes]) -> pl.Series:
     return pl.Series(rows, dtype=pl.Binary).cast(pl.String)
+
+
+def _may_have_blank_rows(fields: list[pl.Series]) -> bool:
+    blank = None
+    for field in fields:
+        low = (field < "!").fill_null(True)  # cheap, and true of all that is empty or starts with a blank
+        blank = low if blank is None else blank & low
+        if not blank.any():
+            return False
+    rows = pl.DataFrame(fields).filter(blank)
+    return bool(rows.select(pl.concat_str(pl.all(), ignore_nulls=True).str.contains(r"^[ \t]*$").any()).item())
 
 
 def _size(fields: list[pl.Series]) -> int:

@@ -23,9 +23,10 @@ class Grammar:
         self._field_ends = [self._field_end(delimiter, row_end, layout.short_rows) for delimiter in delimiters]
         self._field_ends.append(re.compile(rb"((?!))|%s|\Z" % row_end))
         self._only_delimiter = delimiters[0] if len(set(delimiters)) == 1 and layout.short_rows else b""
-        # Blanks alone on a line can be a value only where a row has one field. Ctrl-Z ends files from old programs.
-        blanks = bytes(byte for byte in b" \t" if delimiters and not any(byte in text for text in delimiters))
-        blank = b"[%s]*+" % re.escape(blanks) if blanks else b""
+        # A spreadsheet saves a blank row as its delimiters. Blanks can be a value only where a row has one field.
+        fillers = {b" ", b"\t", *(text for text in delimiters if not self._row_end.search(text))} if delimiters else ()
+        blank = b"(?:%s)*+" % b"|".join(map(re.escape, sorted(fillers, key=len, reverse=True)))
+        # Ctrl-Z ends files from old programs.
         self._blank_rows = re.compile(rb"(?:%s%s)*+(?:%s[\r\n]*+\x1a?\Z)?" % (blank, row_end, blank))
 
     @staticmethod

@@ -46,7 +46,7 @@ class Reader:
         if self._layout.names_row and (names := self._take_row()) is not None:
             self._check(names)
         for _ in range(self._layout.data_rows_to_skip):
-            if self._take_row() is None:
+            if not self._skip_data_row():
                 return
         while True:
             rows, taken = self._splitter.split(self._data, self._final)
@@ -84,6 +84,18 @@ class Reader:
                     raise SsisError(f"The header row delimiter {delimiter!r} is not in the file.")
                 return False
             self._fill()
+
+    def _skip_data_row(self) -> bool:
+        """Here a blank line counts, for it may be the very row that the package means to skip."""
+        layout = self._layout
+        if layout.format is not Format.FIXED_WIDTH:
+            while not (self._final or whole_rows_end(self._data, layout.row_delimiter)):
+                self._fill()
+            found = re.search(ending(layout.row_delimiter), self._data)
+            if found and not (layout.qualifier and layout.qualifier.encode() in self._data[: found.start()]):
+                self._data = self._data[found.end() :]
+                return True
+        return self._take_row() is not None
 
     def _take_row(self) -> list[str] | None:
         while (found := self._splitter.first_row(self._data, self._final)) is None:

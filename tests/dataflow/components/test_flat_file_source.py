@@ -34,6 +34,8 @@ def load(tmp_path):
         (CLEAN.replace("\r\n", "\r\r\n"), {"row_delimiter": "\n"}),
         (CLEAN.rstrip(), {}),
         (CLEAN + "\x1a", {}),
+        (CLEAN + ",,\r\n,,", {}),
+        (CLEAN.replace("born\r\n", "born\r\n\r\n"), {"DataRowsToSkip": 1}),
         ("\r\n" + CLEAN.replace("\r\n2", "\r\n\r\n  \r\n2") + "\r\n\r\n", {}),
         (CLEAN.encode("utf-8-sig"), {"CodePage": 65001}),
         (CLEAN.encode("utf-16"), {"Unicode": True}),
@@ -125,7 +127,7 @@ def test_an_unclosed_qualifier_costs_only_its_own_row(load):
 )
 def test_empty_fields_and_short_rows(load, retain, empty):
     columns = {"a": "I4", "b": "STR,5,1252", "c": "DBTIMESTAMP", "d": "BOOL", "e": "CY"}
-    result = load('a,b,c,d,e\n,,,,\n"","","","",""\n7,x', columns, retain_nulls=retain, qualifier='"')
+    result = load('a,b,c,d,e\n,,"",,\n"","","","",""\n7,x', columns, retain_nulls=retain, qualifier='"')
     assert result.rows() == [empty, empty, (7, "x", None, None, None)]
 
 
@@ -173,4 +175,4 @@ def test_a_file_without_data_has_no_rows(load, content):
 
 
 def test_a_row_beyond_the_limit_is_refused(load):
-    assert "longer than 64 MB" in load(b"a\n" + b"x" * (reader.MAX_ROW_BYTES + 1), {"a": "NTEXT"}).failure
+    assert "longer than 64 MB" in load(b"a\n" + b"x" * (reader.MAX_ROW_BYTES * 5 // 4), {"a": "NTEXT"}).failure

@@ -1,6 +1,7 @@
 """The block splitters against a plain reader that takes one character at a time."""
 
 import io
+import re
 
 import polars as pl
 from hypothesis import given, settings
@@ -66,7 +67,8 @@ def model(text, layout):
     while at < len(text):
         fields, end = row_at(at)
         line = text[at:end]
-        if line.strip(" ") if len(layout.columns) > 1 else line:
+        fillers = [re.escape(column.delimiter) for column in layout.columns[:-1]]
+        if re.sub("|".join([" ", *fillers]), "", line) if fillers else line:
             rows.append((fields, line))
         at = end + line_end(end)
     return rows
@@ -93,7 +95,7 @@ def nearly_plain_files(draw):
     layout = draw(layouts())
     ending, quote = draw(st.sampled_from(["\r\n", "\n", "\r"])), layout.qualifier
     quoted = VALUES.map(lambda value: quote + value.replace(quote, quote * 2) + quote) if quote else st.just("q")
-    field = st.sampled_from(["", "a", "é b"]) | quoted
+    field = st.sampled_from(["", "", " ", "a", "é b"]) | quoted
     lines = []
     for _ in range(draw(st.integers(0, 8))):
         line = "".join(draw(field) + column.delimiter for column in layout.columns).removesuffix("\r\n")
