@@ -85,6 +85,11 @@ def cases(batch: pl.DataFrame) -> dict[str, tuple[Callable[[], object], Callable
             lambda v=values, d=data_type: text_of(v, d),
             lambda v=values: v.cast(str),
         )
+    days, date_type = batch["day"].dt.date().cast(str), parse_type("DT_DBDATE")
+    found["text -> DT_DBDATE"] = (
+        lambda: convert(days, TEXT, date_type),
+        lambda: days.str.to_date("%Y-%m-%d", cache=False),
+    )
     names = batch["name"]
     found["order strings as Windows does"] = (lambda: sort_key(names, TEXT).arg_sort(), names.arg_sort)
     return found

@@ -28,6 +28,9 @@ class Groups:
         self._held_bytes += size_of(partial)
         if self._held_bytes < spool.MEMORY_BYTES and len(self._held) < 1000:
             return
+        if self._partitions:
+            self._spill(self._taken())
+            return
         combined = self._combined()
         if size_of(combined) < spool.MEMORY_BYTES // 2 or combined.height == 1 or self._level == _MAX_LEVEL:
             self._held, self._held_bytes = [combined], size_of(combined)
@@ -38,21 +41,24 @@ class Groups:
         if self._held and not self._partitions:
             yield self._combined()
         elif self._held:
-            self._spill(self._combined())
+            self._spill(self._taken())
         for partition in self._partitions:
             groups = Groups(self._keys, self._combine, self._file, self._level + 1)
             for partial in partition.drain():
                 groups.add(partial)
             yield from groups.results()
 
-    def _combined(self) -> pl.DataFrame:
+    def _taken(self) -> pl.DataFrame:
         held, self._held, self._held_bytes = self._held, [], 0
-        return grouped(pl.concat(held, how="diagonal"), self._keys, self._combine)
+        return pl.concat(held)
 
-    def _spill(self, combined: pl.DataFrame) -> None:
+    def _combined(self) -> pl.DataFrame:
+        return grouped(self._taken(), self._keys, self._combine)
+
+    def _spill(self, partial: pl.DataFrame) -> None:
         self._partitions = self._partitions or [Spool(self._file) for _ in range(_PARTITIONS)]
-        numbers = combined[list(self._keys)].hash_rows(seed=self._level + 1) // 2**32 % _PARTITIONS
-        parts = combined.with_columns(partition=numbers).partition_by("partition", include_key=False, as_dict=True)
+        numbers = partial[list(self._keys)].hash_rows(seed=self._level + 1) // 2**32 % _PARTITIONS
+        parts = partial.with_columns(partition=numbers).partition_by("partition", include_key=False, as_dict=True)
         for (number,), part in parts.items():
             self._partitions[number].push(part)
 

@@ -12,7 +12,7 @@ import polars as pl
 from ssisdb.errors import SsisError
 
 # What a blocking component holds before it spills. Its peak is a few times this, while it sorts or groups.
-MEMORY_BYTES = 96 << 20
+MEMORY_BYTES = 48 << 20
 
 _STRING_VIEW_BYTES = 16
 

@@ -15,6 +15,7 @@ class ComparisonFlags(IntFlag):
 
 
 LEVEL_SEPARATOR = "\x01"
+PLAIN = "a"  # the lowest weight of the levels that break ties, which can be left off their ends
 
 _SKIPPED = "'-"
 _SYMBOLS = " '-!\"#$%&()*,./:;?@[\\]^_`{|}~+<=>"
@@ -116,4 +117,5 @@ def collation_key(text: str, flags: int = 0) -> str:
     """Return a string whose code points order as the text does. Two keys are equal just where `fold` is."""
     text = fold(text, flags) if flags else text
     base, accents, case, skipped = (text.translate(level) for level in levels(flags))
-    return LEVEL_SEPARATOR.join((base, accents.rstrip("a"), case, skipped, "" if text.isascii() else text))
+    ties = (level.rstrip(PLAIN) for level in (accents, case, skipped))
+    return LEVEL_SEPARATOR.join((base, *ties, "" if text.isascii() else text))

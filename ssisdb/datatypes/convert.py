@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from ssisdb.datatypes.casts import GUID_PATTERN, caster
-from ssisdb.datatypes.columns import nulls, only_where
+from ssisdb.datatypes.columns import nulls, only_where, to_python
 from ssisdb.datatypes.date_kernels import date_from_date, date_from_text, date_text, iso_text
 from ssisdb.datatypes.families import BINARIES, NUMBERS, STRINGS, TEMPORALS, TEXTS
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
@@ -16,7 +16,7 @@ from ssisdb.datatypes.rowwise import settle
 from ssisdb.datatypes.text_kernels import fitting_text
 from ssisdb.datatypes.types import DataType, Kind
 
-__all__ = ["Converted", "convert", "converted_by_kernel", "iso_text", "text_of"]
+__all__ = ["Converted", "cause_of", "convert", "converted_by_kernel", "iso_text", "text_of"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,17 @@ def convert(
         return Converted(values, None)
     result, problems = settle(result, target, [(values, source)], convert_one)
     return Converted(result.alias(values.name), None if problems is None else problems.cast(pl.UInt8))
+
+
+def cause_of(
+    values: pl.Series, index: int, source: DataType, target: DataType, locale_id: int, fast_parse: bool
+) -> str:
+    """Return the likely cause of one row's problem, such as another locale, or "" if there is none to name."""
+    try:
+        caster(source, target, locale_id, fast_parse)(to_python(values.slice(index, 1), source)[0])
+    except ConversionError as error:
+        return error.cause
+    return ""
 
 
 def text_of(values: pl.Series, data_type: DataType, locale_id: int = US_ENGLISH) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from datetime import date
 from typing import NamedTuple
 
 import polars as pl
@@ -18,13 +19,16 @@ from ssisdb.datatypes.moments import (
     TICKS_PER_DAY,
     TICKS_PER_MINUTE,
     TICKS_PER_SECOND,
+    ticks_of,
 )
 from ssisdb.datatypes.number_kernels import within
 from ssisdb.datatypes.parsing import BLANKS, MAX_OFFSET_MINUTES
 from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
+from ssisdb.datatypes.text_kernels import longest
 from ssisdb.datatypes.types import DataType, Kind
 
 _DBDATE, _DBTIMESTAMP = DataType(Kind.DBDATE), DataType(Kind.DBTIMESTAMP)
+_ISO_DATE = "%Y-%m-%d"
 _SECONDS = "%Y-%m-%d %H:%M:%S"
 _FIELDS = {"%Y": "[0-9]{4}", "%S": "[0-5][0-9]", "%p": "[AP]M"}
 _MAX_FORMS = 8
@@ -43,7 +47,7 @@ class _Form(NamedTuple):
     fraction: int  # the characters of each part that follows it
     offset: int
     padded: bool
-    fixed_width: bool
+    fast_parse: bool
 
 
 def date_from_date(values: pl.Series, source: DataType, target: DataType) -> pl.Series | None:
@@ -70,22 +74,34 @@ def date_from_text(text: pl.Series, source: DataType, target: DataType, locale_i
     locale = None if fast_parse else locale_of(locale_id)
     result, rest, rows = nulls(target, len(text)), text, None
     tried: set[_Form | None] = {None}
-    while len(tried) <= _MAX_FORMS and (present := rest.drop_nulls()).len() > FEW_ROWS // 4:
-        samples = present.gather_every(len(present) // _SAMPLES).to_list()
+    while len(tried) <= _MAX_FORMS and len(rest) - rest.null_count() > FEW_ROWS // 4:
+        present = rest.drop_nulls()
+        samples = [present[index] for index in range(0, len(present), len(present) // _SAMPLES)]
         forms = Counter(form for sample in samples if (form := _form_of(sample, target, locale)) not in tried)
         if not forms or (form := forms.most_common(1)[0][0]) is None:
             break
         tried.add(form)
-        ticks, offsets = _read(rest, form)
-        if offsets is not None and (locale or target.kind is Kind.DBTIMESTAMPOFFSET):
-            ticks = ticks - offsets * TICKS_PER_MINUTE
-        elif offsets is not None:
-            ticks = only_where(offsets.is_not_null(), ticks)
-        found = _from_utc(ticks, offsets, source, target)
+        plain = locale and form.head == _ISO_DATE and target.kind is Kind.DBDATE and longest(rest) <= 10
+        found = _iso_dates(rest) if plain else _in_form(rest, form, source, target)
         result = found if rows is None else put(result, rows, found)
         rows = undecided_rows(result, [text])
         rest = text.gather(rows)
     return result
+
+
+def _iso_dates(text: pl.Series) -> pl.Series:
+    """Read the commonest form without a pattern: a leading digit and a four-digit year leave Polars no liberties."""
+    days = text.str.to_date(_ISO_DATE, strict=False, cache=False).to_physical()
+    days = within(days, ticks_of(date(1000, 1, 1)) // TICKS_PER_DAY, LAST_TICK // TICKS_PER_DAY)
+    return only_where((text >= "0").fill_null(True), days).cast(pl.Date)
+
+
+def _in_form(text: pl.Series, form: _Form, source: DataType, target: DataType) -> pl.Series:
+    ticks, offsets = _read(text, form)
+    if offsets is not None:
+        ignored = form.fast_parse and target.kind is not Kind.DBTIMESTAMPOFFSET
+        ticks = ticks - offsets * (0 if ignored else TICKS_PER_MINUTE)
+    return _from_utc(ticks, offsets, source, target)
 
 
 def _form_of(sample: str, target: DataType, locale: Locale | None) -> _Form | None:
@@ -104,7 +120,7 @@ def _form_of(sample: str, target: DataType, locale: Locale | None) -> _Form | No
         return None
     if iso is not None:
         head = iso.join(("%Y", "%m", "%d"))
-    elif local and locale:
+    elif local and locale and not locale.year_first:
         head = local.join(("%d", "%m", "%Y") if locale.day_first else ("%m", "%d", "%Y"))
     elif target.kind in TIMES and gap == "":
         head = ""
@@ -128,7 +144,7 @@ def _read(text: pl.Series, form: _Form) -> tuple[pl.Series, pl.Series | None]:
         offsets = text.str.tail(form.offset).replace_strict(minutes, default=None, return_dtype=pl.Int64)
         text = text.str.head(-form.offset)
     # By itself Polars would also take signs, inner blanks, short years and a leap second.
-    number = "[0-9]{2}" if form.fixed_width else "[0-9]{1,2}"
+    number = "[0-9]{2}" if form.fast_parse else "[0-9]{1,2}"
     pattern = re.sub("%.", lambda field: _FIELDS.get(field[0], number), head.replace(".", r"\."))
     if form.fraction:
         pattern += rf"\.[0-9]{{{form.fraction - 1}}}"

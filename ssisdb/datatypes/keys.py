@@ -2,7 +2,15 @@
 
 import polars as pl
 
-from ssisdb.datatypes.collation import LEVEL_SEPARATOR, CharacterTable, ComparisonFlags, collation_key, fold, levels
+from ssisdb.datatypes.collation import (
+    LEVEL_SEPARATOR,
+    PLAIN,
+    CharacterTable,
+    ComparisonFlags,
+    collation_key,
+    fold,
+    levels,
+)
 from ssisdb.datatypes.columns import only_where, to_ticks
 from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.rowwise import FEW_ROWS, settle
@@ -48,5 +56,6 @@ def _printable_keys(values: pl.Series, flags: int) -> pl.Series:
         return pl.Series([weights.decode()]).str.split("\0").explode()
 
     base, _, case, skipped = levels(flags)
-    parts = (weighed(base), pl.lit(""), weighed(case), weighed(skipped), pl.lit(""))
+    ties = (weighed(level).str.strip_chars_end(PLAIN) for level in (case, skipped))
+    parts = (weighed(base), pl.lit(""), *ties, pl.lit(""))
     return only_where(printable, pl.select(pl.concat_str(parts, separator=LEVEL_SEPARATOR)).to_series())

@@ -31,6 +31,10 @@ class Locale:
     def day_first(self) -> bool:
         return self.date_form.lstrip("%-").startswith("d")
 
+    @property
+    def year_first(self) -> bool:
+        return self.date_form.startswith("%Y")
+
     def month_named(self, word: str) -> int | None:
         """Return the month that a word of three letters or more begins, in this language or in English."""
         for language in (self.language, "en"):

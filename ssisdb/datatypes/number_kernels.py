@@ -15,6 +15,7 @@ from ssisdb.datatypes.text_kernels import any_of, longest
 from ssisdb.datatypes.types import DataType, Kind
 
 _WIDEST = 10**MAX_PRECISION - 1
+_MANY_FRACTIONS = 1000  # Fewer are written faster one by one.
 _EXACT_IN_A_DOUBLE = 2**53
 _POWERS_OF_TWO = pl.Series([2**power for power in range(120)], dtype=pl.Int128)
 _POWERS_OF_FIVE = pl.Series([5**power for power in range(28)], dtype=pl.Int128)
@@ -200,7 +201,7 @@ def _float_text(values: pl.Series, significant: int) -> pl.Series:
     whole = (values == values.floor()) & (values.abs() < min(10**significant, _EXACT_IN_A_DOUBLE))
     text = only_where(whole, values).cast(pl.Int64).cast(pl.String)
     rows = undecided_rows(text, [values])
-    return put(text, rows, _fraction_text(values.gather(rows), significant)) if len(rows) > FEW_ROWS else text
+    return put(text, rows, _fraction_text(values.gather(rows), significant)) if len(rows) > _MANY_FRACTIONS else text
 
 
 def _fraction_text(values: pl.Series, significant: int) -> pl.Series:

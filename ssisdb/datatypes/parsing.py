@@ -23,6 +23,7 @@ _CLOCK = re.compile(
 )
 _DAY_PART = r"([0-9]{1,4}|[^\W\d_]{3,12})"
 _DAY = re.compile(rf"{_DAY_PART}[-/., ]{{1,3}}{_DAY_PART}(?:[-/., ]{{1,3}}([0-9]{{1,4}}))?\.?")
+_SEPARATED = re.compile(r"[+-]?[0-9]+(?:[., \xa0][0-9]{3})*[.,][0-9]+")
 _FAST_DAY = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?", re.ASCII)
 _FAST_CLOCK = re.compile(
     r"(\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d{1,9}))?)?)?() ?(?:Z|([+-])(\d\d)(?::?(\d\d))?)?", re.ASCII
@@ -50,7 +51,9 @@ def _number_pattern(locale: Locale) -> re.Pattern[str]:
 def parse_number(text: str, locale: Locale) -> Decimal:
     match = _number_pattern(locale).fullmatch(text.strip(BLANKS))
     if not match or not (match["whole"] or match["fraction"]):
-        raise ConversionError(Problem.INVALID)
+        foreign = _SEPARATED.fullmatch(text.strip(BLANKS))
+        cause = f'the locale writes decimals with "{locale.point}"; set LocaleID to that of the data'
+        raise ConversionError(Problem.INVALID, cause=cause if foreign else "")
     signs = [sign for sign in match.group("open", "sign", "inner_sign", "last_sign") if sign]
     if len(signs) > 1:
         raise ConversionError(Problem.INVALID)
@@ -109,28 +112,40 @@ def _moment(day: date | None, clock: re.Match[str]) -> Moment:
 
 def _day(text: str, locale: Locale) -> date:
     match = _DAY.fullmatch(text)
-    if match:
-        for year, month, day in _readings(match[1], match[2], match[3], locale):
-            number = int(month) if month.isdecimal() else locale.month_named(month)
-            if number and year.isdecimal() and day.isdecimal() and (found := _date(_year(year), number, int(day))):
-                return found
-    raise ConversionError(Problem.INVALID)
-
-
-def _readings(first: str, second: str, third: str | None, locale: Locale) -> list[tuple[str, str, str]]:
-    """List the (year, month, day) that the parts may mean; as in Windows, the first that is a date counts."""
+    if not match:
+        fast = _FAST_DAY.match(text) and (len(text) == 8 or "T" in text)
+        raise ConversionError(Problem.INVALID, cause="only FastParse reads this form of date" if fast else "")
+    first, second, third = match.groups()
     if third is None:
-        return [(year, month, "1") for year, month in ((first, second), (second, first)) if len(year) == 4]
-    if first.isdecimal() and len(first) > 2:
-        return [(first, second, third)]
-    month_first, day_first, year_first = (third, first, second), (third, second, first), (first, second, third)
-    if len(third) > 2:
-        return [day_first, month_first] if locale.day_first else [month_first, day_first]
-    if locale.date_form.startswith("%Y") and second.isdecimal():
-        return [year_first, month_first, day_first]
-    if locale.day_first or not second.isdecimal():
-        return [day_first, month_first, year_first]
-    return [month_first, day_first, year_first]
+        year, month = (first, second) if first.isdecimal() and len(first) == 4 else (second, first)
+        found = _named_date(year, month, "1", locale) if len(year) == 4 else None
+    elif not first.isdecimal():
+        found = _named_date(third, first, second, locale)
+    elif len(first) > 2 or (locale.year_first and second.isdecimal() and len(third) <= 2):
+        found = _named_date(first, second, third, locale)
+    elif not second.isdecimal():
+        found = _named_date(third, second, first, locale)
+    else:
+        return _in_locale_order(first, second, third, locale)
+    if found is None:
+        raise ConversionError(Problem.INVALID)
+    return found
+
+
+def _in_locale_order(first: str, second: str, year: str, locale: Locale) -> date:
+    # Windows tries the other order where this one fails, and so misreads just those rows of a file that fit both.
+    month, day = (second, first) if locale.day_first else (first, second)
+    found = _named_date(year, month, day, locale)
+    if found and not locale.year_first:
+        return found
+    lead = "year" if locale.year_first else "day" if locale.day_first else "month"
+    cause = f"the locale has the {lead} first; set LocaleID to that of the data"
+    raise ConversionError(Problem.INVALID, cause=cause if found or _named_date(year, day, month, locale) else "")
+
+
+def _named_date(year: str, month: str, day: str, locale: Locale) -> date | None:
+    number = int(month) if month.isdecimal() else locale.month_named(month)
+    return _date(_year(year), number, int(day)) if number and year.isdecimal() and day.isdecimal() else None
 
 
 def _year(text: str) -> int:

@@ -19,9 +19,10 @@ PROBLEM_TEXTS = {
 class ConversionError(Exception):
     """One value did not convert. After a truncation, `value` is what is left of it."""
 
-    def __init__(self, problem: Problem, value: object = None) -> None:
+    def __init__(self, problem: Problem, value: object = None, cause: str = "") -> None:
         self.problem = problem
         self.value = value
+        self.cause = cause  # a likelier one than a plain bad value, without quoting it
 
     def __str__(self) -> str:
-        return PROBLEM_TEXTS[self.problem]
+        return self.cause or PROBLEM_TEXTS[self.problem]

@@ -9,7 +9,7 @@ import pytest
 
 from ssisdb.datatypes.casts import can_cast, caster
 from ssisdb.datatypes.columns import from_python, polars_type, to_python
-from ssisdb.datatypes.convert import convert, converted_by_kernel, iso_text, text_of
+from ssisdb.datatypes.convert import cause_of, convert, converted_by_kernel, iso_text, text_of
 from ssisdb.datatypes.families import NUMBERS, TEMPORALS
 from ssisdb.datatypes.moments import with_seventh_digit
 from ssisdb.datatypes.names import parse_type
@@ -119,7 +119,8 @@ def test_ordinary_text_is_read_by_a_kernel(text, name, locale_id, expected):
         ("", "I4", (None, INVALID)),
         ("256", "UI1", (None, OVERFLOW)),
         ("1e999", "R8", (None, OVERFLOW)),
-        ("13/1/2020", "DBDATE", (date(2020, 1, 13), None)),
+        ("13/1/2020", "DBDATE", (None, INVALID)),
+        ("13/1/20", "DBDATE", (None, INVALID)),
         ("1/2/30", "DBDATE", (date(1930, 1, 2), None)),
         ("05-Mar-21", "DBDATE", (date(2021, 3, 5), None)),
         ("March 5, 2021", "DBDATE", (date(2021, 3, 5), None)),
@@ -150,14 +151,36 @@ def test_unusual_text(text, name, expected):
     ],
 )
 def test_text_forms(value, name, text):
-    column = from_python([value] * 100, TYPES[name])
+    column = from_python([value] * 2000, TYPES[name])
     assert set(converted_by_kernel(column, TYPES[name], TEXT, 1033)) == {text}
+
+
+@pytest.mark.parametrize("name", ["R4", "R8"])
+def test_long_columns_of_floats_are_written_as_one_by_one(name):
+    assert_agrees(sample_values(TYPES[name], 5000), TYPES[name], TEXT)
 
 
 def test_iso_text_keeps_the_first_year_and_the_seventh_digit():
     data_type = TYPES["DBTIMESTAMP2,7"]
     column = from_python([with_seventh_digit(datetime.min, 1), None], data_type)
     assert iso_text(column, data_type).to_list() == ["0001-01-01 00:00:00.0000001", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "locale_id", "cause"),
+    [
+        ("25/03/2024", "DBDATE", 1033, "month first"),
+        ("03/25/2024 10:00", "DBTIMESTAMP", BRITISH, "day first"),
+        ("02/01/2024", "DBDATE", 1053, "year first"),
+        ("2024-03-25T10:00:00", "DBTIMESTAMP", 1033, "FastParse"),
+        ("1.234,5", "R8", 1033, 'decimals with "."'),
+        ("1.5", "CY", GERMAN, 'decimals with ","'),
+    ],
+)
+def test_text_of_another_locale_is_not_guessed_at(text, name, locale_id, cause):
+    column = pl.Series([text] * 100)
+    assert set(convert(column, TEXT, TYPES[name], locale_id).problems) == {INVALID}
+    assert cause in cause_of(column, 7, TEXT, TYPES[name], locale_id, False)
 
 
 def test_an_unknown_locale_is_refused_by_name():
