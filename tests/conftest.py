@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 ROOT = Path(__file__).parent.parent
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("server", "catalog") if (ROOT / f"tests/support/{name}.py").exists()
+    f"tests.support.{name}" for name in ("server", "catalog", "site") if (ROOT / f"tests/support/{name}.py").exists()
 ]
 
 settings.register_profile(

@@ -1,5 +1,6 @@
 """Counts the requests to stop that a long-running command receives."""
 
+import os
 import signal
 import time
 
@@ -18,6 +19,11 @@ class StopRequests:
     def wait(self) -> None:
         while not self.count:
             time.sleep(0.1)
+
+    def exit_on_repeat(self) -> None:
+        while not self.repeated():
+            time.sleep(0.1)
+        os._exit(1)
 
     def repeated(self) -> bool:
         return self.count > 1

@@ -40,7 +40,7 @@ def sql_command(
     with Connection(options.updated({"Database": database}) if database else options).open() as connection:
         for batch in split_batches(text):
             for _ in range(batch.repeat):
-                if not _print(connection.stream(batch.text), batch.line):
+                if not print_reply(connection.stream(batch.text), batch.line):
                     raise typer.Exit(1)
 
 
@@ -77,7 +77,7 @@ class _Table:
         sys.stdout.flush()
 
 
-def _print(items: Iterable["Columns | Row | RowCount | ServerMessage"], first_line: int) -> bool:
+def print_reply(items: Iterable["Columns | Row | RowCount | ServerMessage"], first_line: int) -> bool:
     """Print a batch's reply, and say whether it was free of errors."""
     from ssisdb.catalog.connection import Columns, RowCount
 

@@ -1,0 +1,114 @@
+"""`ssisdb serve` beside a process for each execution: python -m benchmarks.agent [--quick] [--memory]"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+
+from ssisdb.catalog.connection import connect
+from tests.support.packages import assign, ispac, package, variable
+from tests.support.serving import Served
+from tests.support.site import START
+
+CALLERS = 50
+
+
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def new_process(_=None):
+    subprocess.run([sys.executable, "-c", "import polars, pytds"], check=True)
+
+
+def execute(connection):
+    connection.execute(START, package="One.dtsx", wait=1)
+
+
+def flood(served, executions):
+    def call(_):
+        with connect(served.address()) as connection:
+            for _ in range(executions // CALLERS):
+                execute(connection)
+
+    with ThreadPoolExecutor(CALLERS) as callers:
+        list(callers.map(call, range(CALLERS)))
+
+
+def family(served):
+    parent = psutil.Process(served.process.pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def cpu_seconds(served):
+    return sum(sum(member.cpu_times()[:2]) for member in family(served))
+
+
+def megabytes(served):
+    return sum(member.memory_info().rss for member in family(served)) / 2**20
+
+
+def show(work, ours, theirs, unit, target):
+    print(f"{work:<44}{ours:>9.3f}{theirs:>9.3f} {unit:<6}{ours / theirs:>7.2f}  {target}", flush=True)
+
+
+def measure(served, connection, scale, memory):
+    baseline = statistics.median(seconds(new_process) for _ in range(7))
+    show(
+        "create and synchronous start, median",
+        statistics.median(seconds(execute, connection) for _ in range(100)),
+        baseline,
+        "s",
+        "<= 0.2",
+    )
+
+    idle, after_idle, used = 12 / scale, [], 0.0
+    for _ in range(5):
+        before = cpu_seconds(served)
+        time.sleep(idle)
+        used += cpu_seconds(served) - before
+        after_idle.append(seconds(execute, connection))
+    show(f"  after {idle:.0f} idle seconds", statistics.median(after_idle), baseline, "s", "<= 0.2")
+    show("idle CPU, against one core", used, idle * 5, "s", "<= 0.03")
+
+    with ThreadPoolExecutor(os.cpu_count()) as cores:
+        processes = 20 / seconds(lambda: list(cores.map(new_process, range(20))))
+    count = 1000 // scale
+    show(
+        f"{count:,} executions from {CALLERS} callers", count / seconds(flood, served, count), processes, "a s", ">= 5"
+    )
+    if memory:
+        before = megabytes(served)
+        flood(served, 10 * count)
+        show(f"memory after {10 * count:,} more, against before", megabytes(served), before, "MB", "flat")
+
+    once = """SELECT COUNT(*) FROM catalog.executions AS e WHERE status <> 7
+        OR (SELECT COUNT(*) FROM catalog.executable_statistics AS s WHERE s.execution_id = e.execution_id) <> 2"""
+    assert connection.rows(once) == [(0,)], "an execution did not run exactly once"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--memory", action="store_true", help="also run 10,000 executions")
+    options = parser.parse_args()
+    project = ispac("P", {"One.dtsx": package(variable("v", 0), assign("Task", "@v = 1"))})
+    with tempfile.TemporaryDirectory() as home, Served(Path(home)) as served, connect(served.address()) as connection:
+        connection.execute(
+            "EXEC catalog.create_folder N'F'; EXEC catalog.deploy_project N'F', N'P', @file", file=project
+        )
+        print(f"{'':<44}{'ssisdb':>9}{'baseline':>9}{'ratio':>14}  target")
+        measure(served, connection, 4 if options.quick else 1, options.memory)
+
+
+if __name__ == "__main__":
+    main()
