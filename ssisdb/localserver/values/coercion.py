@@ -82,7 +82,7 @@ def common_type(types: Iterable[SqlType]) -> SqlType:
 
 
 def comparison_types(left: SqlType, right: SqlType, operator: str = "=") -> tuple[SqlType, SqlType]:
-    """The types to convert each side to, after which the stored values compare under the first one's collation.
+    """The types to convert each side to, after which the stored values compare under the higher one's collation.
 
     A side keeps its stored form wherever that is possible, so that an index on it serves.
     """

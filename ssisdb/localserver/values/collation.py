@@ -110,6 +110,19 @@ def text_key(sensitivity: str) -> Callable[[str], bytes]:
 
 
 @cache
+def word_key(sensitivity: str) -> Callable[[str], bytes]:
+    """As `text_key`, with hyphens and apostrophes counting last: coop, co-op, cop."""
+    plain = text_key(sensitivity)
+
+    def key(value: str) -> bytes:
+        if "-" not in value and "'" not in value:
+            return plain(value)
+        return plain(value.replace("-", "").replace("'", "")) + b"\0\0\0" + plain(value)
+
+    return key
+
+
+@cache
 def character_folder(sensitivity: str) -> Callable[[str], str]:
     """The function that makes equal characters the same and keeps every position, for searching within a text."""
     if sensitivity in ("bin", "cs_as"):
@@ -146,7 +159,7 @@ def _instant_key(value: str) -> str:
 def key_function(of: SqlType) -> Converter | None:
     """What to compare, sort or hash in place of a value that is not NULL; None where the value itself serves."""
     if of.kind in t.TEXTS:
-        return text_key(t.sensitivity(of.collation))
+        return (word_key if of.sorts_words else text_key)(t.sensitivity(of.collation))
     if of.kind is Kind.DATETIMEOFFSET:
         return _instant_key
     return _variant_key if of.kind is Kind.SQL_VARIANT else None
@@ -165,6 +178,7 @@ def _comparer(key: Converter) -> Callable[[str, str], int]:
 def register(connection: apsw.Connection) -> None:
     """Install every collation that `SqlType.sqlite_collation` can name."""
     keys: dict[str, Converter] = {name: text_key(name) for name in SENSITIVITIES}
+    keys |= {name + "_words": word_key(name) for name in SENSITIVITIES if name != "bin"}
     keys |= {"datetimeoffset": _instant_key, "sql_variant": _variant_key}
     for name, key in keys.items():
         connection.create_collation("tsql_" + name, _comparer(key))

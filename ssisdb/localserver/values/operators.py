@@ -230,7 +230,7 @@ def unary(operator: str, of: SqlType) -> Operation:
 def comparison(operator: str, left: SqlType, right: SqlType) -> Callable[[Any, Any], bool | None]:
     """The test on unconverted values. IS and IS NOT take NULL for a value like any other."""
     left_target, right_target = comparison_types(left, right, operator)
-    test, key = _COMPARISONS[operator], collation.key_function(left_target)
+    test, key = _COMPARISONS[operator], collation.key_function(higher(left_target, right_target))
     keyed: Binary = test if key is None else lambda a, b: test(key(a), key(b))
     run = _converting(t.BIT, keyed, left, left_target, right, right_target).run
     if operator.startswith("IS"):

@@ -140,9 +140,15 @@ class SqlType:
         return self.kind not in OLD_LOBS and self.kind is not Kind.XML
 
     @property
+    def sorts_words(self) -> bool:
+        """Whether hyphens and apostrophes only break ties. That changes the order of texts, never their equality."""
+        windows_rules = self.kind in UNICODE or not self.collation.startswith("SQL_")
+        return windows_rules and sensitivity(self.collation) != "bin"
+
+    @property
     def sqlite_collation(self) -> str | None:
         if self.kind in TEXTS:
-            return "tsql_" + sensitivity(self.collation)
+            return "tsql_" + sensitivity(self.collation) + "_words" * self.sorts_words
         if self.kind is Kind.DATETIMEOFFSET or self.kind is Kind.SQL_VARIANT:
             return "tsql_" + self.name
         return None
