@@ -90,6 +90,7 @@ class Connection:
                 self._tds = login.log_in(self._options, self._timeout)
             except login.ConnectError as error:
                 raise Unreachable(str(error), error.number) from None
+            self._tds._login.bytes_to_unicode = True  # or varchar would arrive as bytes
         return self
 
     def close(self) -> None:
@@ -107,7 +108,7 @@ class Connection:
                 raise CatalogError(f"{error} Run `ssisdb install` to install the catalog.", error.number) from None
             raise
         returned = self._tds.main_session.output_params.values()
-        return Reply(results, {parameter.name.lstrip("@"): parameter.value for parameter in returned})
+        return Reply(results, {parameter.column_name.lstrip("@"): parameter.value for parameter in returned})
 
     def execute(self, sql: str, /, **values: object) -> list[list[Row]]:
         """Run one batch, in which `@name` stands for each value, and return its result sets."""

@@ -1,0 +1,64 @@
+"""sql/ as Babelfish for PostgreSQL 4.3 can take it: other host routines, and the DDL that it lacks left out.
+
+The bodies of all other views, functions and procedures stay as they are.
+"""
+
+import re
+from dataclasses import replace
+
+from ssisdb.catalog.sources import SqlFile
+
+_HOST = {
+    "internal.pause": """
+        CREATE PROCEDURE internal.pause @milliseconds int AS
+        DECLARE @nothing varchar(1) = CAST(pg_catalog.pg_sleep(CAST(@milliseconds AS float) / 1000) AS varchar(1));""",
+    "internal.raise_error": """
+        CREATE PROCEDURE internal.raise_error
+            @number int, @text nvarchar(2000), @first nvarchar(2000), @second nvarchar(2000) AS
+        RAISERROR (N'Error %d: %s', 16, 1, @number, @text);""",
+    # It has no encryption, so tests of secrecy at rest do not run on it.
+    "internal.encrypt": """
+        CREATE PROCEDURE internal.encrypt @text nvarchar(max), @sealed varbinary(max) OUTPUT AS
+        SET @sealed = CAST(pg_catalog.convert_to(@text, 'UTF8') AS varbinary(max));""",
+    "internal.decrypt": """
+        CREATE PROCEDURE internal.decrypt @sealed varbinary(max), @text nvarchar(max) OUTPUT AS
+        SET @text = pg_catalog.convert_from(CAST(@sealed AS bytea), 'UTF8');""",
+    "internal.caller_sids": "CREATE VIEW internal.caller_sids AS SELECT SUSER_SID() AS sid;",
+}
+
+_LEFT_OUT = [
+    r"WITH EXECUTE AS '\w+'",
+    r" AUTHORIZATION dbo",
+    r"CREATE USER \w+ WITHOUT LOGIN;",
+    r"GRANT VIEW DEFINITION[^;]*;",
+    r"GRANT EXECUTE ON TYPE::[^;]*;",
+    r"DENY [^;]*;",
+    r"(?<=CREATE )OR ALTER ",
+    r"IF EXISTS \(SELECT 1 FROM sys.databases[^;]*;",  # It reports level 120.
+]
+
+
+def adapt(sources):
+    def adapted(file):
+        text = _HOST.get(file.name.removeprefix("host/").removesuffix(".sql"), file.text)
+        for pattern in _LEFT_OUT:
+            text = re.sub(pattern, "", text)
+        # It cannot pass a variable to an OUTPUT parameter of a (max) type.
+        text = text.replace("varbinary(max) OUTPUT", "varbinary(8000) OUTPUT")
+        text = text.replace("nvarchar(max) OUTPUT", "nvarchar(4000) OUTPUT")
+        if "RETURNS TABLE" in text:
+            text = text.replace("GRANT SELECT", "GRANT EXECUTE")
+        return replace(file, text=text)
+
+    return replace(
+        sources,
+        before=adapted(sources.before),
+        migrations=tuple(map(adapted, sources.migrations)),
+        keys=SqlFile(sources.keys.name, ""),
+        objects=tuple(map(adapted, sources.objects)),
+    )
+
+
+def in_place_of_ownership_chaining(user):
+    """Its procedures run with the caller's rights on tables."""
+    return f"GRANT SELECT, INSERT, UPDATE, DELETE, EXECUTE ON SCHEMA::internal TO {user}"
