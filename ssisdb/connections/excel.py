@@ -78,11 +78,13 @@ class Workbook:
             with path.open("rb") as file:
                 # Opening the package also checks its size before anything is unpacked.
                 zipped = zipfile.is_zipfile(file) and path.suffix.lower() not in (".xlsb", ".ods")
-                ranges = ExcelPackage(path).named_ranges() if zipped else {}
+                package = ExcelPackage(path) if zipped else None
                 file.seek(0)
                 book = CalamineWorkbook.from_filelike(file)  # By content, not by extension.
             with book:
-                area = find_area(name, book.sheet_names, ranges, self.name)
+                area = find_area(name, book.sheet_names, package.named_ranges() if package else {}, self.name)
+                if package:
+                    package.check_extent(area.sheet)
                 sheet = book.get_sheet_by_name(area.sheet, load_merged_cells=False)
         except OSError as error:
             raise SsisError(f"{self.name} ({path}) cannot be opened: {error.strerror}.", CANNOT_OPEN) from error

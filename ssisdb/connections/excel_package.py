@@ -18,11 +18,14 @@ from ssisdb.dtsx.xml import Element, safe_parser
 from ssisdb.errors import SsisError, Unsupported
 
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
+MAX_CELLS = 100_000_000
 MAX_UNPACKED_BYTES = 2 << 30
 MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _CELLS = re.compile(r"\$?([A-Z]{1,3})?\$?(\d+)?(?:(:)\$?([A-Z]{1,3})?\$?(\d+)?)?", re.IGNORECASE)
+_DIMENSION = re.compile(rb'dimension ref="[A-Z\d]+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*+><(?!/)')
 _AFTER_SHEETS = ("sheets", "functionGroups", "externalReferences")
 _editing = threading.Lock()
 
@@ -142,6 +145,25 @@ class ExcelPackage:
     def sheet_part(self, sheet: str) -> str:
         saved = self.part(self._workbook).findall("{*}sheets/*")[self.sheets.index(sheet)]
         return self._related(self._workbook, id=saved.get(f"{{{_OFFICE}}}id"))
+
+    def check_extent(self, sheet: str) -> None:
+        """A sheet is read as a full grid, so one stray value in a far corner could take all memory."""
+        with self._archive() as archive, archive.open(self.sheet_part(sheet)) as file:
+            data = file.read(1 << 16)
+            claimed = _DIMENSION.search(data)
+            if claimed and (column_number(claimed[1].decode()) + 1) * int(claimed[2]) <= MAX_CELLS:
+                return
+            columns = rows = 0  # Formatting alone also stretches the claim, so look at the cells that hold something.
+            while data:
+                filled = _FILLED_CELL.findall(data)
+                columns = max([columns, *(column_number(name.decode()) + 1 for name in {name for name, _ in filled})])
+                rows = max(rows, int(filled[-1][1])) if filled else rows
+                data = (more := file.read(1 << 22)) and data[-200:] + more
+        if columns * rows > MAX_CELLS:
+            raise SsisError(
+                f'The sheet "{sheet}" reaches to {letters(columns - 1)}{rows}, which is more than the limit of '
+                f"{MAX_CELLS:,} cells. Look for a stray value far from the data."
+            )
 
     def add_sheet(self, name: str) -> None:
         relations, sheets = self.edited(_relations(self._workbook)), self.edited(self._workbook).find(f"{MAIN}sheets")

@@ -32,6 +32,7 @@ _Delivery = tuple[Port, pl.DataFrame | None]  # None ends the input
 
 PIPELINE = "SSIS.Pipeline"  # the subcomponent of the engine's own messages
 _QUEUED_BATCHES = 1
+_CHAIN_ON_A_STACK = 40  # Each component adds several frames, and Python allows a thousand.
 _SSIS_BUFFER_ROWS = 10_000
 
 
@@ -247,7 +248,7 @@ class Stage:
 
     def deliver(self, input: Port, batch: pl.DataFrame | None) -> None:
         with self._gate:
-            if self._inbox is None and batch is not None and any(self._rows_in.values()) and self._overlaps(input):
+            if self._inbox is None and self._needs_thread(input, batch):
                 self._inbox = queue.Queue(_QUEUED_BATCHES)
                 self._worker = threading.Thread(
                     target=self._work, args=(self._inbox,), name=self.definition.name, daemon=True
@@ -270,8 +271,11 @@ class Stage:
         except Exception as error:  # The other components must still be closed.
             self.run.fail(Failure(self.definition, "Cleanup", error))
 
-    def _overlaps(self, input: Port) -> bool:
-        return self.component.waits or not self.run.graph.arriving[input.id].sender.inputs
+    def _needs_thread(self, input: Port, batch: pl.DataFrame | None) -> bool:
+        sender, depth = self.run.graph.arriving[input.id].sender, self.run.graph.depth
+        if depth[sender.id] // _CHAIN_ON_A_STACK != depth[self.definition.id] // _CHAIN_ON_A_STACK:
+            return True
+        return batch is not None and any(self._rows_in.values()) and (self.component.waits or not sender.inputs)
 
     def _work(self, inbox: "queue.Queue[_Delivery | None]") -> None:
         while delivery := inbox.get():

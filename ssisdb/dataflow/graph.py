@@ -34,7 +34,10 @@ class Graph:
             self.leaving[path.output] = self.arriving[path.input] = link
         self.order = self._sorted()
         self.available: dict[int, tuple[Column, ...]] = {}  # by the id of an output
+        self.depth: dict[int, int] = {}  # by the id of a component: its longest way from a source
         for component in self.order:
+            links = (self.arriving[port.id] for port in component.inputs if port.id in self.arriving)
+            self.depth[component.id] = max((self.depth[link.sender.id] + 1 for link in links), default=0)
             for port in component.outputs:
                 feeding = self.arriving.get(port.synchronous_input) if port.synchronous_input is not None else None
                 self.available[port.id] = (self.available[feeding.output.id] if feeding else ()) + port.columns

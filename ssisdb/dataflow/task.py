@@ -1,6 +1,8 @@
 """The Data Flow Task."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ssisdb.dataflow.engine import PIPELINE, Failure, Run, Stage
@@ -9,11 +11,12 @@ from ssisdb.dataflow.graph import Graph
 from ssisdb.dataflow.overrides import overridden
 from ssisdb.dataflow.taps import Tap
 from ssisdb.dtsx.model import Executable, Result
-from ssisdb.dtsx.pipeline import Pipeline
+from ssisdb.dtsx.pipeline import Component, Pipeline
 from ssisdb.errors import SettingNeeded, SsisError, Unsupported
 from ssisdb.runtime.events import Phase
 from ssisdb.runtime.task import Task, TaskContext
 
+_ON_A_WORKBOOK = {"OLEDBSource": "ExcelSource", "OLEDBDestination": "ExcelDestination"}
 _PHASE_FAILURES = {
     "PreExecute": ("failed the pre-execute phase", 0xC004701A),
     "PrimeOutput": ("failed while it read its rows", 0xC0047038),
@@ -63,6 +66,7 @@ class DataFlowTask(Task):
     def _plan(self, context: TaskContext) -> Graph:
         details = self.definition.details
         pipeline = details if isinstance(details, Pipeline) else Pipeline()
+        pipeline = replace(pipeline, components=tuple(_by_connection(part, context) for part in pipeline.components))
         graph = Graph(pipeline, {tap.path_id_string for tap in context.data_taps})
         outputs = {path.id_string: path.output for path in pipeline.paths}
         for tap in context.data_taps:
@@ -73,6 +77,15 @@ class DataFlowTask(Task):
                 paths = ", ".join(outputs)
                 context.warning(f"A data tap names {tap.path_id_string}, but the paths are: {paths}.", 0, PIPELINE)
         return graph
+
+
+def _by_connection(component: Component, context: TaskContext) -> Component:
+    """The Excel components are the OLE DB ones under another name, and a package may use either on a workbook."""
+    if component.kind in _ON_A_WORKBOOK:
+        with suppress(SsisError):  # The component's own check reports a missing connection.
+            if any(context.connection(reference).kind == "EXCEL" for reference in component.connections.values()):
+                return replace(component, kind=_ON_A_WORKBOOK[component.kind])
+    return component
 
 
 def _problems(stage: Stage) -> Iterator[SsisError]:

@@ -52,6 +52,15 @@ def test_branches_that_part_and_meet_keep_every_row_in_order(batch_rows):
     assert Counter(n for n, s in result.rows() if not s) == dict.fromkeys(range(50), 2)
 
 
+def test_a_chain_may_be_longer_than_the_stack_is_deep():
+    flow = Flow(batch_rows=2)
+    rows = flow.rows(NUMBER, numbers(5))
+    for _ in range(300):
+        (rows,) = multicast(flow, rows, 1)
+    flow.collect(rows)
+    assert flow.run().rows() == numbers(5)
+
+
 def test_no_rows_count_as_zero_and_give_an_empty_recordset():
     flow = Flow()
     flow.collect(counted(flow, flow.rows(NUMBER, [])))

@@ -216,10 +216,10 @@ def _text(rows: list[bytes]) -> pl.Series:
 
 
 def _may_have_blank_rows(fields: list[pl.Series]) -> bool:
-    blank = None
+    blank = pl.Series([True])
     for field in fields:
         low = (field < "!").fill_null(True)  # cheap, and true of all that is empty or starts with a blank
-        blank = low if blank is None else blank & low
+        blank = low & blank
         if not blank.any():
             return False
     rows = pl.DataFrame(fields).filter(blank)

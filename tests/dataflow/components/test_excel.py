@@ -30,9 +30,9 @@ def save(path, rows, title="Sheet1"):
     return path
 
 
-def load(path, columns=PEOPLE, *parts, header="YES", on_error=None, **properties):
+def load(path, columns=PEOPLE, *parts, header="YES", on_error=None, kind="ExcelSource", **properties):
     flow = Flow(batch_rows=2)
-    source = flow.component("ExcelSource", "Read", connection="book", **(properties or {"OpenRowset": "Sheet1$"}))
+    source = flow.component(kind, "Read", connection="book", **(properties or {"OpenRowset": "Sheet1$"}))
     output = source.output()
     for name, type in columns.items():
         output.column(name, type, external=True, on_error=on_error, on_truncation=on_error)
@@ -104,6 +104,20 @@ def test_what_cannot_be_read_is_refused_with_the_cause(book):
     assert 'no sheet or range "Sheet1$"; it has Tabelle1$' in load(save(book, CELLS, "Tabelle1")).failure
     book.write_text("id,name\n1,a\n")
     assert "is not a workbook" in load(book).failure
+
+
+def test_a_stray_value_in_the_far_corner_is_refused_but_formatting_is_not(book):
+    saved = openpyxl.load_workbook(save(book, CELLS))
+    saved.active["XFD1048576"].font = Font(bold=True)
+    saved.save(book)
+    assert load(book).rows() == ROWS
+    saved.active["XFD1048576"] = "x"
+    saved.save(book)
+    assert "reaches to XFD1048576" in load(book).failure
+
+
+def test_an_ole_db_source_reads_a_workbook_too(book):
+    assert load(save(book, CELLS), kind="OLEDBSource").rows() == ROWS
 
 
 def test_columns_and_sheets_have_jet_s_names(book):
