@@ -1,7 +1,7 @@
 """Lets a source fetch its next block while it converts and sends this one."""
 
 from collections.abc import Generator, Iterator
-from concurrent.futures import Future, wait
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
@@ -17,27 +17,35 @@ def prefetched(items: Iterator[_Item], cancellation: Cancellation, inline: int =
     A fetch cannot be interrupted, so after a stop it is left to end by itself.
     """
     for _ in range(inline):
-        if (item := next(items, None)) is None:
+        if (first := next(items, None)) is None:
             return
-        yield item
-    coming = _fetching(items)
-    while True:
-        while not wait([coming], _STOP_CHECK_SECONDS).done:
-            cancellation.check()
-        if (item := coming.result()) is None:
-            return
-        coming = _fetching(items)
-        yield item
-
-
-def _fetching(items: Iterator[_Item]) -> Future[_Item | None]:
-    future: Future[_Item | None] = Future()
+        yield first
+        del first
+    wanted: SimpleQueue[bool] = SimpleQueue()
+    fetched: SimpleQueue[_Item | BaseException | None] = SimpleQueue()
 
     def fetch() -> None:
-        try:
-            future.set_result(next(items, None))
-        except BaseException as error:  # It is raised again where the item is taken.
-            future.set_exception(error)
+        while wanted.get():
+            try:
+                fetched.put(next(items, None))
+            except BaseException as error:  # It is raised again where the item is taken.
+                fetched.put(error)
 
     Thread(target=fetch, daemon=True).start()
-    return future
+    try:
+        wanted.put(True)
+        while True:
+            cancellation.check()
+            try:
+                item = fetched.get(timeout=_STOP_CHECK_SECONDS)
+            except Empty:
+                continue
+            if item is None:
+                return
+            if isinstance(item, BaseException):
+                raise item
+            wanted.put(True)
+            yield item
+            del item  # It would otherwise stay in memory beside the next two.
+    finally:
+        wanted.put(False)

@@ -110,6 +110,7 @@ def _named(error: SsisError | OSError, name: str) -> SsisError:
     else:
         named = SsisError(text)
     named.code, named.subcomponent = error.code, error.subcomponent or name
+    named.__cause__ = error
     return named
 
 

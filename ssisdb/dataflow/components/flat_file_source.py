@@ -1,6 +1,7 @@
 """Flat File Source."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
 from functools import cache
 from typing import BinaryIO
@@ -22,7 +23,6 @@ from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import SsisError, Unsupported
 
 _CODES = ConversionCodes(invalid=-1071607676, truncated=-1071607675, overflow=-1071607673)
-_SMALL_FILE_BLOCKS = 1
 _TEXT = DataType(Kind.WSTR)
 _DAY_ZERO, _FIRST_DATETIME = datetime(1899, 12, 30).isoformat(" "), datetime(1753, 1, 1).isoformat(" ")
 # What an empty field gives without RetainNulls; any other type gets 0.
@@ -69,8 +69,10 @@ class FlatFileSource(Component):
         self.information(f'The processing of file "{self._saved_path}" has started.', 0x402090DC)
         splitter = self.flow.kept(self._layout, lambda: splitter_for(self._layout))
         blocks = self._blocks(Reader(self._file, self._layout, splitter, self.warning))
-        for rows in prefetched(blocks, self.flow.cancellation, inline=_SMALL_FILE_BLOCKS + 1):
-            self.send(self._converted(rows))
+        # A file of one block, and the end that follows it, need no thread.
+        with closing(prefetched(blocks, self.flow.cancellation, inline=2)) as fetched:
+            for batch in map(self._converted, fetched):
+                self.send(batch)
         total = self.flow.rows_before + self._layout.names_row
         self.information(
             f'The total number of data rows processed for file "{self._saved_path}" is {total}.', 0x402090DE

@@ -1,6 +1,7 @@
 """OData Source."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 import polars as pl
 
@@ -24,8 +25,8 @@ class ODataSource(Component):
 
     def read(self) -> None:
         pages = self._feed().pages(self._resource(), self.properties.text("Query"))
-        for entities in prefetched(pages, self.flow.cancellation):
-            if entities:
+        with closing(prefetched(pages, self.flow.cancellation)) as fetched:
+            for entities in filter(None, fetched):
                 self.send(self._converted(entities))
 
     def _resource(self) -> str:
