@@ -21,11 +21,11 @@ class Unsupported(SsisError):
 
 
 class SettingNeeded(SsisError):
-    """A server, path, secret or program that the user has still to supply; the package itself is fine."""
+    """A server, path, secret, program or project file that the user has still to supply; the package itself is fine."""
 
     def __init__(self, kind: str, name: str, message: str) -> None:
         super().__init__(message)
-        self.kind = kind  # "server", "path", "secret" or "program"
+        self.kind = kind  # "server", "path", "secret", "program" or "file"
         self.name = name
 
 

@@ -100,7 +100,9 @@ def _print_needs(needs: list["Need"]) -> None:
     toml = lines("servers", {"server": "Server=HOST;User Id=LOGIN;Password=PASSWORD"})
     mappable = {"path": "/your/folder", "program": "/your/program"}
     others = [
-        need for need in needs if need.kind == "secret" or (need.kind == "program" and "--map-path" not in need.message)
+        need
+        for need in needs
+        if need.kind in ("secret", "file") or (need.kind == "program" and "--map-path" not in need.message)
     ]
     needs = [need for need in needs if need not in others]
     if toml := toml + lines("paths", mappable):

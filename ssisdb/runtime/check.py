@@ -40,6 +40,16 @@ def problem_of(path: str, error: SsisError) -> Problem:
     return Problem(path, error.feature if isinstance(error, Unsupported) else "", str(error))
 
 
+def _as_reported(error: SsisError, whole_project: bool) -> SsisError:
+    """An expression that names a parameter of an absent Project.params is not at fault itself."""
+    cause: BaseException | None = error
+    while cause and not (isinstance(cause, SettingNeeded) and cause.kind == "file"):
+        cause = cause.__cause__ or cause.__context__
+    if not isinstance(cause, SettingNeeded):
+        return error
+    return SsisError(str(error), error.code) if whole_project else cause
+
+
 def check_package(package: Package, project: Project | None = None, settings: Settings | None = None) -> Verdict:
     run = Run(project, Request(), settings or Settings(), Sink(), Cancellation())
     try:
@@ -50,6 +60,9 @@ def check_package(package: Package, project: Project | None = None, settings: Se
         found = [("\\Package", error)]
     finally:
         run.close()
+    # An .ispac or a .dtproj is the whole project, so what it lacks is a fault.
+    whole = bool(project and project.properties)
+    found = [(path, _as_reported(error, whole)) for path, error in found]
     needs = {
         (e.kind, e.name): Need(e.kind, e.name, run.masked(str(e))) for _, e in found if isinstance(e, SettingNeeded)
     }

@@ -7,7 +7,7 @@ from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.manager import DATABASE_KINDS, ConnectionManager
 from ssisdb.dtsx.model import Connection
 from ssisdb.dtsx.properties import Properties
-from ssisdb.errors import SsisError
+from ssisdb.errors import SettingNeeded, SsisError
 from ssisdb.runtime.run import Run
 from ssisdb.runtime.settable import Settable, is_secret
 from ssisdb.runtime.trust import refuse_redirection
@@ -93,7 +93,8 @@ class Connections:
             return found
         if not reference.strip():
             raise SsisError("No connection manager is specified.", NOT_FOUND)
-        raise SsisError(
-            f'The connection "{reference}" is not found. If it belongs to a project, run the package with its project.',
-            NOT_FOUND,
-        )
+        missing = f'The connection "{reference}" is not found.'
+        if self._outer and not self._outer.own:
+            advice = "If it is the project's, put the project's .conmgr files beside the package."
+            raise SettingNeeded("file", "*.conmgr", f"{missing} {advice}")
+        raise SsisError(missing, NOT_FOUND)

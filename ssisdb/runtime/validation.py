@@ -105,6 +105,9 @@ def _own_findings(node: Node) -> Iterator[Finding]:
             found.append(error)
     if node.is_task:
         found += _caught(lambda: node.task.check(node))
+        for reference in sorted(node.used_connections):
+            told = " ".join(map(str, found))
+            found += [error for error in _caught(node.connection(reference).check) if str(error) not in told]
     else:
         found += _caught(lambda: check_loop(node))
         yield from (Finding(node, error) for error in _caught(lambda: node.constraints.problems()))

@@ -99,14 +99,14 @@ class Slot:
         """Type this variable's expression, and those of the variables that it reads."""
         if self._compiled:
             return self._compiled
-        assert self.expression is not None and self.scope is not None
+        assert self.expression is not None
         if self in through:
             names = " -> ".join(slot.qualified_name for slot in (*through, self))
             raise SsisError(f"These variables' expressions depend on each other: {names}.", 0xC0017003)
         if len(through) >= _MAX_CHAIN:
             raise SsisError(f"More than {_MAX_CHAIN} expression variables lead to {self.qualified_name}.")
         try:
-            compiled = compile_expression(self.expression, self.scope, assigning_to=self.qualified_name)
+            compiled = compile_expression(self.expression, self._own_view(), assigning_to=self.qualified_name)
             refuse_sensitive(compiled)
         except SsisError as error:
             raise _in_variable(self, error) from error
@@ -115,6 +115,13 @@ class Slot:
                 slot.compile((*through, self))
         self._compiled = compiled
         return compiled
+
+    def _own_view(self) -> "Scope":
+        """In its own expression, a variable's name means its stored value."""
+        assert self.scope
+        view = Scope(self.scope, self.scope.now, self.scope.locale_id)
+        view.add(Slot(self.namespace, self.name, self.type, self.stored, id=self.id))
+        return view
 
     def sources(self) -> Iterator["Slot"]:
         """The stored values that this one is computed from."""
@@ -179,6 +186,9 @@ class Scope:
             if slots := scope._by_name.get(key):
                 return slots[0] if len(slots) == 1 else _choose(name, slots)
             scope = scope.parent
+        if name.startswith(("$Project::", "{")) and not any(slot.namespace == "$Project" for slot in self.visible()):
+            message = f"{name} is not found. If it is a project parameter, put Project.params beside the package."
+            raise SettingNeeded("file", "Project.params", message)
         similar = [slot for slot in self.visible() if name.lower() in (slot.name.lower(), slot.qualified_name.lower())]
         hint = f' Names are case-sensitive: there is "{similar[0].qualified_name}".' if similar else ""
         raise SsisError(f'The variable "{name}" was not found in this scope.{hint}', NOT_FOUND)

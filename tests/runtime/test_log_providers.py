@@ -44,7 +44,7 @@ def test_an_xml_log_stays_well_formed(tmp_path):
 
 def test_sysssislog_is_created_and_filled(database):
     ran = run(logged("SQLServer", oledb("target", database.connection_string)))
-    assert len(ran.errors) == 1
+    assert [error for error in ran.errors if "zero" not in error] == []
     assert database.rows("SELECT event, source FROM dbo.sysssislog ORDER BY id") == STORY
 
 

@@ -35,6 +35,10 @@ def test_an_expression_variable_is_computed_at_each_read():
     assert (ran.variables["seen"], ran.variables["twice"]) == (10, 14)
 
 
+def test_in_its_own_expression_a_variable_is_its_stored_value():
+    assert run(package(variable("v", "a", expression='@[User::v] + "b"'))).variables["v"] == "ab"
+
+
 def test_expression_variables_that_depend_on_each_other_are_named():
     circle = [variable("a", 0, expression="@b"), variable("b", 0, expression="@a"), variable("c", 0)]
     assert "User::a -> User::b -> User::a" in run(package(circle, assign("t", "@c = @a"))).errors[0]
