@@ -3,16 +3,16 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from ssisdb.localserver.compiler.scopes import Scope
 from ssisdb.localserver.compiler.terms import Label, Term, Unit
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.values import conversions, operators
-from ssisdb.localserver.values.collation import text_key
+from ssisdb.localserver.values.collation import key_function
 from ssisdb.localserver.values.operation import Converter, Operation
-from ssisdb.localserver.values.types import TEMPORALS, TEXTS, Kind, SqlType, sensitivity
+from ssisdb.localserver.values.types import TEMPORALS, TEXTS, Kind, SqlType
 
 # What these convert to and from depends on the session's language and date format.
 _UNFOLDED = TEMPORALS | {Kind.SQL_VARIANT}
@@ -110,12 +110,13 @@ def sort_key(term: Term, unit: Unit) -> str:
         raise CompileError(306, message, state=2)
     if term.type.kind not in TEXTS or term.is_indexed or term.volatile:
         return term.compared
-    return unit.call(_text_key(sensitivity(term.type.collation)), term.sql)
+    return unit.call(_text_key(term.type), term.sql)
 
 
-@cache
-def _text_key(kind: str) -> Converter:
-    key = text_key(kind)
+@lru_cache(maxsize=1024)
+def _text_key(type: SqlType) -> Converter:
+    key = key_function(type)
+    assert key
     return lambda value: None if value is None else key(value)
 
 

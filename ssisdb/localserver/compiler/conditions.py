@@ -12,7 +12,7 @@ from ssisdb.localserver.errors import NotSupported
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import like, operators
-from ssisdb.localserver.values.coercion import OPERATOR_NAMES
+from ssisdb.localserver.values.coercion import OPERATOR_NAMES, higher
 from ssisdb.localserver.values.types import BIT, NVARCHAR_MAX, TEXTS, UNICODE, VARCHAR_MAX, Kind
 
 
@@ -48,7 +48,11 @@ def compare(operator: str, left: Term, right: Term, scope: Scope) -> Term:
         test = operators.comparison(operator, left.type, right.type)
         return lambda frame, row: test(first(frame, row), second(frame, row))
 
-    return combine(BIT, f"({left.sql} {operator} {right.compared})", [left, right], build)
+    # varchar and nvarchar sort differently but agree on equality, which may therefore follow an index's collation.
+    indexed = [term.type for term in (left, right) if term.is_indexed and operator in ("=", "IS")]
+    collation = (indexed[0] if indexed else higher(left.type, right.type)).sqlite_collation
+    suffix = f" COLLATE {collation}" if collation else ""
+    return combine(BIT, f"({left.sql} {operator} {right.sql}{suffix})", [left, right], build)
 
 
 def _quantified(node: nodes.Quantified, scope: Scope) -> Term:
