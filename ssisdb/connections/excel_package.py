@@ -258,10 +258,14 @@ def editing(path: Path, first_sheet: str | None = None) -> Iterator[ExcelPackage
                 source = Path(folder, "blank.xlsx")
                 with xlsxwriter.Workbook(source) as blank:
                     blank.add_worksheet(first_sheet)
+            opened = source.stat()
             package = ExcelPackage(source)
             yield package
             package.recalculate_on_opening()
             package.save(result)
+            now = source.stat()
+            if (now.st_ino, now.st_mtime_ns) != (opened.st_ino, opened.st_mtime_ns):
+                raise SsisError(f"{path} was changed by another program meanwhile, so it is left as that saved it.")
             shutil.copymode(source, result)
             result.replace(path)
     except OSError as error:

@@ -4,7 +4,7 @@ The outputs say all that is needed of the schema. Each is an element, whose colu
 children and its own text. `Name_Id` numbers the element called Name: this one, or the one that it is inside.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -18,15 +18,24 @@ from ssisdb.errors import SsisError
 class XmlTable:
     name: str
     columns: Sequence[str]
+    declared: Collection[str] = ()  # the columns that the schema has, read or not
     rows: list[list[str | None]] = field(default_factory=list)
     repeats: dict[int, int] = field(default_factory=dict)  # a row's index -> a column that it has twice
     total: int = 0
 
     def __post_init__(self) -> None:
         self.positions = {column: position for position, column in enumerate(self.columns)}
+        self.unread: set[str] = set()  # other names that its elements were seen to hold
         own_text = (name for name in ("text", f"{self.name}_text", f"{self.name}_Text", self.name))
         self.text_position = next((self.positions[name] for name in own_text if name in self.positions), None)
         self.keys = [(name[:-3], position) for name, position in self.positions.items() if name.endswith("_Id")]
+
+    def check_spelling(self, document: str) -> None:
+        """A name in another case would leave its column NULL in every row."""
+        columns = {column.casefold(): column for column in self.columns}
+        for name in sorted(self.unread.difference(self.declared)):
+            if column := columns.get(name.casefold()):
+                raise SsisError(f"{document} has {name} where the schema has {column}; XML is case-sensitive.")
 
 
 class _LocalNames(dict[object, str]):
@@ -90,12 +99,15 @@ def _add_row(table: XmlTable, element: Element, names: _LocalNames, opened: Sequ
     for attribute, value in element.items():
         if (position := positions.get(names[attribute])) is not None:
             row[position] = value
+        else:
+            table.unread.add(names[attribute])
     for child in element:
-        if (position := positions.get(names[child.tag])) is not None:
-            if row[position] is not None:
-                table.repeats.setdefault(len(table.rows), position)
-            else:
-                row[position] = ("".join(child.itertext()) if len(child) else child.text) or None
+        if (position := positions.get(names[child.tag])) is None:
+            table.unread.add(names[child.tag])
+        elif row[position] is not None:
+            table.repeats.setdefault(len(table.rows), position)
+        else:
+            row[position] = ("".join(child.itertext()) if len(child) else child.text) or None
     if table.text_position is not None and row[table.text_position] is None and not len(element):
         row[table.text_position] = element.text
     for owner, position in table.keys:

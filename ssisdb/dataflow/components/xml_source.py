@@ -57,11 +57,17 @@ class XmlSource(Component):
     def read(self) -> None:
         assert self._file is not None
         outputs = {_table_name(output): output for output in self.outputs}
-        tables = {name: XmlTable(name, list(map(_saved_name, output.columns))) for name, output in outputs.items()}
+        tables = {
+            name: XmlTable(
+                name, list(map(_saved_name, port.columns)), {*outputs, *(c.name for c in port.external_columns)}
+            )
+            for name, port in outputs.items()
+        }
         encoding = "utf-8" if self._mode is AccessMode.TEXT_FROM_VARIABLE else None  # Whatever its declaration says.
         for table in read_tables(self._file, self._source, tables, min(self.flow.batch_rows, _BATCH_ROWS), encoding):
             self.flow.cancellation.check()
             if self.flow.connected(outputs[table.name]):
+                table.check_spelling(self._source)
                 self._send(table, outputs[table.name])
             table.rows, table.repeats = [], {}
         if not any(table.total for table in tables.values()):

@@ -86,6 +86,7 @@ def test_the_schema_says_which_binary_is_hexadecimal(tmp_path):
     [
         (ORDERS[:-9], "line 5: the XML cannot be read"),
         (ORDERS.replace("<Placed>", "<Customer>Al</Customer><Placed>"), "it occurs again"),
+        (ORDERS.replace("Placed", "placed"), "has placed where the schema has Placed"),
         (ORDERS.lower(), "case-sensitive"),
         ('<!DOCTYPE Orders [<!ENTITY z "Zoë">]>' + ORDERS.replace("Zoë", "&z;"), "declares XML entities"),
     ],
