@@ -89,10 +89,11 @@ def _body(body: nodes.QueryBody, outer: Scope, change: Verbs) -> Relation:
 def of_rows(rows: Sequence[Sequence[Term]], unit: Unit) -> Relation:
     columns = [coercion.unify(unit, column, "UNION ALL") for column in zip(*rows, strict=True)]
     direct = [list(row) for row in zip(*columns, strict=True)]
-    values = ", ".join(f"({', '.join(term.sql for term in row)})" for row in direct)
-    names = select_list([f"column{number + 1}" for number in range(len(columns))])
+    sql = f"SELECT {select_list([term.sql for term in direct[0]])}"
+    if len(direct) > 1:
+        sql += " UNION ALL VALUES " + ", ".join(f"({', '.join(term.sql for term in row)})" for row in direct[1:])
     fields = [Field("", _merged(column) if len(rows) > 1 else column[0]) for column in columns]
-    return Relation(f"SELECT {names} FROM (VALUES {values})", fields, direct, single=len(rows) == 1)
+    return Relation(sql, fields, direct, single=len(rows) == 1)
 
 
 def _merged(column: Sequence[Term]) -> Term:
