@@ -57,5 +57,5 @@ def _printable_keys(values: pl.Series, flags: int) -> pl.Series:
 
     base, _, case, skipped = levels(flags)
     ties = (weighed(level).str.strip_chars_end(PLAIN) for level in (case, skipped))
-    parts = (weighed(base), pl.lit(""), *ties, pl.lit(""))
+    parts: list[pl.Series | pl.Expr] = [weighed(base), pl.lit(""), *ties, pl.lit("")]
     return only_where(printable, pl.select(pl.concat_str(parts, separator=LEVEL_SEPARATOR)).to_series())

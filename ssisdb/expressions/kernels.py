@@ -64,7 +64,8 @@ def _arithmetic(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | N
     reach = sizes[0] * sizes[1] if node.name == "*" else sizes[0] + sizes[1]
     if reach > _WIDE_LIMIT:
         return None
-    working = pl.Int64 if max(reach, *sizes) < 2**63 else pl.Int128
+    reach = max(reach, *sizes)
+    working = pl.Int32 if reach < 2**31 else pl.Int64 if reach < 2**63 else pl.Int128
     left, right = left.cast(working), right.cast(working)
     if node.name in ARITHMETIC and node.name != "/":
         result = ARITHMETIC[node.name](left, right)
