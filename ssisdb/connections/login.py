@@ -6,7 +6,7 @@ import struct
 from contextlib import suppress
 from typing import Any
 
-from pytds import instance_browser_client, tds_base, tz
+from pytds import instance_browser_client, tds_base
 from pytds.connection import NonMarsConnection
 from pytds.login import SpnegoAuth
 from pytds.row_strategies import tuple_row_strategy
@@ -77,9 +77,7 @@ def _attempt(options: ConnectionString, address: Address, encryption: int) -> An
         _tune(transport.socket)
         if strict:
             transport.encrypt(options, address.host, strict=True)
-        tds = _TdsSocket(
-            transport, login, tzinfo_factory=tz.FixedOffsetTimezone, row_strategy=tuple_row_strategy, autocommit=True
-        )
+        tds = _TdsSocket(transport, login, row_strategy=tuple_row_strategy, autocommit=True)
 
         def read_prelogin(octets: bytes, login: Any) -> None:
             answers = _prelogin_options(bytes(octets))
@@ -145,6 +143,7 @@ def _login(options: ConnectionString, address: Address, port: int) -> Any:
     login.option_flag2 = tds_base.TDS_ODBC_ON  # ANSI defaults, as every Microsoft driver asks
     login.blocksize = PACKET_BYTES
     login.bulk_copy = True
+    login.bytes_to_unicode = True
     method = options.get("authentication", "").lower().replace(" ", "")
     if options.get("access token") or method not in ("", "sqlpassword", "notspecified"):
         if not encryption_required(options):
