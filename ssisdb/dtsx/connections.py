@@ -1,5 +1,7 @@
 """Reads connection managers."""
 
+import re
+
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.details import CacheColumn
 from ssisdb.dtsx.model import Connection, FlatFileColumn
@@ -9,6 +11,7 @@ from ssisdb.dtsx.xml import Element, attributes, local_name, text_of
 
 _NAMES = {"Retain": "RetainSameConnection", "TimeOut": "Timeout"}
 _ESCAPED = ("HeaderRowDelimiter", "RowDelimiter", "TextQualifier")
+_WORKBOOK = re.compile(r"""Extended Properties\s*=\s*["']?Excel""", re.IGNORECASE)
 _HAS_CODE_PAGE = (Kind.STR, Kind.TEXT)
 
 
@@ -28,6 +31,8 @@ def read_connection(element: Element) -> Connection:
         values[name] = unescape(values[name])
     if values.get("TextQualifier") == "<none>":
         values["TextQualifier"] = ""
+    if kind == "OLEDB" and _WORKBOOK.search(values.get("ConnectionString", "")):
+        kind = "EXCEL"  # Before SSIS 2012 this was the only way to an .xlsx.
     code_page = Saved(data).integer("CodePage")
     return Connection(
         name=saved.required("ObjectName"),

@@ -234,6 +234,6 @@ def _no_answer(name: str, values: Sequence[Any]) -> object:
 
 def _tidy(exception: str) -> str:
     """Keep the type, the message and the script's own frames."""
-    hidden = ("  at Ssisdb.", "  at (wrapper ", "  at System.Reflection.")
+    hidden = ("  at Ssisdb.", "  at (wrapper ", "  at System.Reflection.", "  at Microsoft.SqlServer.Dts.")
     lines = (line.partition(" [0x")[0] for line in exception.splitlines() if not line.startswith(hidden))
     return "\n".join(lines)

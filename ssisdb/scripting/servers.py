@@ -67,7 +67,8 @@ class Servers:
             raise Unsupported("A script's connection inside the package's transaction")
         if manager.properties.flag("RetainSameConnection"):
             raise Unsupported("AcquireConnection on a connection manager with RetainSameConnection")
-        return [True, _for_sql_client(manager.target())]
+        # Unpooled, so that closing it ends whatever transaction the script left open.
+        return [True, _for_sql_client(manager.target()) + ";Pooling=False"]
 
     def ask_database(self, text: str) -> str:
         """Map a connection string that the script has put together, or read from a connection manager."""

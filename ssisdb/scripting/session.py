@@ -130,7 +130,9 @@ class Session:
     def ask_set(self, number: int, value: object) -> None:
         slot, writable = self._locked[number]
         if not writable:
-            raise SsisError(f'The variable "{slot.qualified_name}" is not in the ReadWriteVariables.', READ_ONLY)
+            raise SsisError(
+                f'The variable "{slot.qualified_name}" is not in the ReadWriteVariables. List it there.', READ_ONLY
+            )
         if value is None and slot.type is VariableType.STRING:
             value = ""
         slot.set(int(value) if isinstance(value, int) and _is_integer(slot, value) else value)
