@@ -78,11 +78,14 @@ class Database:
         """The rows of every result set. Reading to the end raises whatever error came."""
         with self.connection.cursor() as cursor:
             cursor.execute(sql, parameters)
-            results = []
+            results, read = [], None
             while True:
-                if cursor.description:
+                if (
+                    cursor.description and cursor.description is not read
+                ):  # pytds keeps the description of the last result
+                    read = cursor.description
                     results.append([tuple(row) for row in cursor.fetchall()])
-                if not cursor.nextset() and not cursor.description:
+                if not cursor.nextset():
                     return results
 
     def execute(self, sql, parameters=None):
