@@ -16,13 +16,15 @@ from ssisdb.localserver.tds.bulk import BulkLoad
 from ssisdb.localserver.tds.certificate import Contexts
 from ssisdb.localserver.tds.decoding import CUT_SHORT
 from ssisdb.localserver.tds.errors import Abandoned, Disconnected, Incomplete, Malformed
-from ssisdb.localserver.tds.handshake import PRODUCT_VERSION, shake_hands
+from ssisdb.localserver.tds.handshake import PRODUCT_VERSION, Login, shake_hands
 from ssisdb.localserver.tds.packets import Message, MessageType, PacketWriter
 from ssisdb.localserver.tds.reply import Reply
 from ssisdb.localserver.tds.transport import Transport
 
 MAX_REQUEST_BYTES = 256 * 1024 * 1024  # as SQL Server at its default packet size; also the limit of a bulk load's row
 LOGIN_TIMEOUT_SECONDS = 30
+
+_NO_DATABASE = 4060
 
 log = logging.getLogger(__name__)
 
@@ -73,14 +75,7 @@ class Connection:
         try:
             login = shake_hands(self._transport, self._packets, self._contexts)
             self._login_deadline = None
-            session = self._instance.login(
-                login.user,
-                login.password,
-                login.database,
-                host=login.host,
-                application=login.application,
-                process_id=login.process_id,
-            )
+            session = self._open_session(login)
         except (Incomplete, Abandoned):
             return None
         except SqlError as error:
@@ -93,6 +88,23 @@ class Connection:
             self._reply.finish()
         self._packets.packet_size = login.packet_size
         return session
+
+    def _open_session(self, login: Login) -> Session:
+        try:
+            return self._instance.login(
+                login.user,
+                login.password,
+                login.database,
+                host=login.host,
+                application=login.application,
+                process_id=login.process_id,
+            )
+        except SqlError as error:
+            if error.number != _NO_DATABASE:
+                raise
+            # Drivers try again and again unless the last error says that the login failed.
+            self._reply.message(error)
+            raise SqlError(18456, f"Login failed for user '{login.user}'.", severity=14) from None
 
     def _answer(self, session: Session, message: Message) -> bool:
         """False if the connection must end."""

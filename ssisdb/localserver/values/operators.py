@@ -78,8 +78,10 @@ def binary(operator: str, left: SqlType, right: SqlType) -> Operation:
         return _converting(top, _days(operator, top), left, top, right, top)
     if left.kind is right.kind and (operator != "%" or top.kind not in t.FLOATS):
         raise _invalid(top, OPERATOR_NAMES[operator])
-    if top.kind in t.OLD_DATETIMES and not new_temporal:
-        converter(top, right if top is left else left)
+    other = right if top is left else left
+    is_variant_sum = top.kind is Kind.SQL_VARIANT and other.kind in t.NUMBERS - {Kind.BIT} and operator != "%"
+    if is_variant_sum or (top.kind in t.OLD_DATETIMES and not new_temporal):
+        converter(top, other)  # SQL Server tries that conversion, and reports its refusal
     elif top.kind not in t.FLOATS and {left.kind, right.kind} & t.NUMBERS:
         common_type((left, right))
     raise incompatible(operator, left, right)
