@@ -121,7 +121,10 @@ def number_from_text(text: pl.Series, target: DataType, locale_id: int, fast_par
     if target.kind in INTEGERS and fast_parse:
         return _retried(_plain(text, target), text, lambda rest: _plain(rest.str.strip_chars(" \t"), target))
     locale = locale_of(locale_id)
-    first = text if target.kind in INTEGERS else _with_point(text, locale)
+    # Fixed-width fields are all padded, and should not each take the slower kernel.
+    ends = (text[0], text[len(text) // 2]) if len(text) > FEW_ROWS else ()
+    first = text.str.strip_chars(BLANKS) if any(end and end != end.strip(BLANKS) for end in ends) else text
+    first = first if target.kind in INTEGERS else _with_point(first, locale)
     return _retried(_plain(first, target), text, lambda rest: _dressed(rest, target, locale))
 
 

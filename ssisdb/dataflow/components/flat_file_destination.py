@@ -7,14 +7,21 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import SHORT_BATCH_ROWS, key
 from ssisdb.dataflow.component import Destination
 from ssisdb.dataflow.faults import Fault, RowFailure
 from ssisdb.dataflow.flatfile.layout import UTF_16, layout_of
-from ssisdb.dataflow.flatfile.writer import WRITTEN_AS_THEY_ARE, Unwritable, Writer
+from ssisdb.dataflow.flatfile.writer import Unwritable, Writer
+from ssisdb.datatypes.columns import nulls
 from ssisdb.datatypes.convert import text_of
+from ssisdb.datatypes.families import INTEGERS, TEXTS
+from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
+
+_TEXT = DataType(Kind.WSTR)
+# Polars writes these as SSIS does, and faster than it can first make text of them.
+_WRITTEN_AS_THEY_ARE = INTEGERS | TEXTS | {Kind.DBDATE}
 
 
 class FlatFileDestination(Destination):
@@ -54,7 +61,7 @@ class FlatFileDestination(Destination):
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
         assert self._file is not None
-        fields = [self._field(batch, self._columns.get(position)) for position in range(len(self._layout.columns))]
+        fields = self._fields(batch)
         try:
             data, exposed = self._writer.rows(fields)
         except Unwritable as error:
@@ -82,11 +89,17 @@ class FlatFileDestination(Destination):
     def _mapped_columns(self) -> list[Column]:
         return [column for column in self.input.columns if column.external]
 
-    def _field(self, batch: pl.DataFrame, column: Column | None) -> pl.Series:
-        if column is None:
-            return pl.Series(dtype=pl.String).clear(batch.height)
-        values = batch[key(column)]
-        return values if values.dtype in WRITTEN_AS_THEY_ARE else text_of(values, column.type, self.locale_id)
+    def _fields(self, batch: pl.DataFrame) -> list[pl.Series]:
+        rows = batch.height
+        fields = {position: batch[key(column)] for position, column in self._columns.items()}
+        groups: dict[object, list[int]] = {}
+        for position, column in self._columns.items():
+            if column.type.kind not in _WRITTEN_AS_THEY_ARE:
+                groups.setdefault(column.type if rows <= SHORT_BATCH_ROWS else position, []).append(position)
+        for group in groups.values():
+            texts = text_of(pl.concat(fields[at] for at in group), self._columns[group[0]].type, self.locale_id)
+            fields.update((position, texts.slice(number * rows, rows)) for number, position in enumerate(group))
+        return [fields[at] if at in fields else nulls(_TEXT, rows) for at in range(len(self._layout.columns))]
 
     def _end_last_row(self, file: BinaryIO) -> None:
         """Keep the first new row from running on from a last line that has no ending."""

@@ -1,6 +1,6 @@
 """Flat File Source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from functools import cache
@@ -8,16 +8,17 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import SHORT_BATCH_ROWS, key
 from ssisdb.dataflow.component import Component
-from ssisdb.dataflow.conversion import ConversionCodes, convert_column, decode_column
+from ssisdb.dataflow.conversion import ConversionCodes, convert_alike, decode_column
 from ssisdb.dataflow.faults import Fault
 from ssisdb.dataflow.flatfile.layout import layout_of
 from ssisdb.dataflow.flatfile.reader import Reader, splitter_for
 from ssisdb.dataflow.flatfile.rows import Rows
 from ssisdb.dataflow.prefetch import prefetched
-from ssisdb.datatypes.columns import polars_type
+from ssisdb.datatypes.columns import only_where
 from ssisdb.datatypes.convert import convert
+from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import SsisError, Unsupported
@@ -55,6 +56,9 @@ class FlatFileSource(Component):
         self._saved_path = properties.text("ConnectionString")
         self._retain_nulls = self.properties.flag("RetainNulls")
         self._bound = [(column, self._layout.position(column)) for column in self._field_columns()]
+        self._alike: dict[tuple[DataType, bool], list[tuple[Column, int]]] = {}
+        for column, position in self._bound:
+            self._alike.setdefault((column.type, column.properties.flag("FastParse")), []).append((column, position))
         path = manager.path()
         self.flow.claim(path, writing=False)
         try:
@@ -101,35 +105,37 @@ class FlatFileSource(Component):
         if rows.counts is not None and self._bound:
             unsplit = rows.counts == 0
             faults.append(Fault(unsplit, _CODES.invalid, lambda at: _misquoted(rows, at), self._bound[0][0]))
-        values = {}
-        for column, position in self._bound:
-            values[key(column)], found = self._column(column, rows.fields[position], position, rows.counts)
-            faults += found
+        converted = {}
+        for group in self._alike.values() if rows.height <= SHORT_BATCH_ROWS else ([bound] for bound in self._bound):
+            converted.update(self._columns(rows, group))
+        values = {name: column for name, (column, _) in converted.items()}
+        faults += [fault for column, _ in self._bound for fault in converted[key(column)][1]]
         for column in self.output.columns:
             if key(column) not in values:
                 values[key(column)] = pl.repeat(self._saved_path, rows.height, eager=True)
         batch = pl.DataFrame(values or {"": rows.fields[0]})
         return self.screen(batch, faults, lambda mask: self._error_rows(rows, mask))
 
-    def _column(
-        self, column: Column, text: pl.Series, position: int, counts: pl.Series | None
-    ) -> tuple[pl.Series, list[Fault]]:
-        is_text = polars_type(column.type) == pl.String and column.type.kind is not Kind.GUID
-        if self._retain_nulls or not is_text:
-            empty = text == ""
-            if empty.any():
-                text = text.set(empty.fill_null(False), None)
-        if column.type.kind is Kind.BYTES:
-            values, faults = decode_column(text, "hex", column, _CODES)
+    def _columns(self, rows: Rows, group: Sequence[tuple[Column, int]]) -> dict[str, tuple[pl.Series, list[Fault]]]:
+        """Convert columns of one type."""
+        columns, texts = [column for column, _ in group], [rows.fields[position] for _, position in group]
+        type = columns[0].type
+        if self._retain_nulls or type.kind not in TEXTS:
+            texts = [_empty_as_null(text) for text in texts]
+        results: Iterable[tuple[pl.Series, list[Fault]]]
+        if type.kind is Kind.BYTES:
+            results = (decode_column(text, "hex", column, _CODES) for text, column in zip(texts, columns, strict=True))
         else:
-            source = DataType(Kind.TEXT, code_page=self._layout.code_page) if column.type.kind is Kind.IMAGE else _TEXT
-            fast_parse = column.properties.flag("FastParse")
-            values, faults = convert_column(text, source, column, _CODES, self.locale_id, fast_parse=fast_parse)
-        if not self._retain_nulls and text.has_nulls():
-            values = _empty_value(column.type).zip_with(text.is_null(), values)
-        if counts is not None:
-            values = values.zip_with(counts > position, values.clear(1))
-        return values, faults
+            source = DataType(Kind.TEXT, code_page=self._layout.code_page) if type.kind is Kind.IMAGE else _TEXT
+            results = convert_alike(texts, source, columns, _CODES, self.locale_id)
+        converted = {}
+        for (column, position), text, (values, faults) in zip(group, texts, results, strict=True):
+            if not self._retain_nulls and text.has_nulls():
+                values = _empty_value(type).zip_with(text.is_null(), values)
+            if rows.counts is not None:
+                values = only_where(rows.counts > position, values)
+            converted[key(column)] = values, faults
+        return converted
 
     def _error_rows(self, rows: Rows, mask: pl.Series) -> pl.DataFrame:
         assert self.error_output is not None
@@ -138,6 +144,11 @@ class FlatFileSource(Component):
         file_column = self.properties.text("FileNameColumnName")
         path = pl.repeat(self._saved_path, raw.len(), eager=True)
         return pl.DataFrame({key(column): path if column.name == file_column else raw for column in texts} or {"": raw})
+
+
+def _empty_as_null(text: pl.Series) -> pl.Series:
+    empty = text == ""
+    return only_where(~empty, text) if empty.any() else text
 
 
 def _misquoted(rows: Rows, index: int) -> str:

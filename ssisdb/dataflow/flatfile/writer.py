@@ -11,9 +11,6 @@ from ssisdb.dataflow.flatfile.layout import UTF_8, UTF_16, Format, Layout
 from ssisdb.datatypes.code_pages import encode
 from ssisdb.errors import SsisError
 
-# Polars writes these as SSIS does, and faster than it can first make text of them.
-WRITTEN_AS_THEY_ARE = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64, pl.Date)
-
 
 class Unwritable(SsisError):
     def __init__(self, position: int, index: int, reason: str) -> None:

@@ -87,6 +87,17 @@ def test_a_file_that_is_not_as_described_is_refused_with_the_cause(load, content
     assert cause in load(content, **options).failure
 
 
+def test_dates_and_numbers_of_another_locale_are_refused_with_the_cause(load):
+    assert "month first" in load("d\n02/01/2024\n25/03/2024\n", {"d": "DBDATE"}).failure
+    assert "decimal" in load("n;m\n1,5;2\n", {"n": "R8", "m": "R8"}, delimiter=";").failure
+
+
+def test_columns_of_one_type_keep_their_own_errors(load):
+    result = load("a,b,c\n1,2,3\n4,x,6\n7,,y\n", dict.fromkeys("abc", "I4"), each={"on_error": IGNORE})
+    assert result.rows() == [(1, 2, 3), (4, None, 6), (7, 0, None)]
+    assert 'data row 2, column "b"' in load("a,b,c\n1,2,3\n4,x,6\nz,,y\n", dict.fromkeys("abc", "I4")).failure
+
+
 def test_a_missing_header_is_warned_of(load):
     assert "'1', 'Zoë'" in load(CLEAN.partition("\n")[2]).warnings[0]
 
