@@ -4,6 +4,10 @@ IF DB_ID(N'ExpeditionDenali') IS NULL
 GO
 USE ExpeditionDenali;
 GO
+DROP PROCEDURE IF EXISTS dbo.DescribeCamp;
+DROP PROCEDURE IF EXISTS dbo.WriteJournal;
+DROP PROCEDURE IF EXISTS dbo.ScaleSalary;
+DROP PROCEDURE IF EXISTS dbo.ListCamps;
 DROP TABLE IF EXISTS dbo.Ascent;
 DROP TABLE IF EXISTS dbo.Supply;
 DROP TABLE IF EXISTS dbo.Camp;
@@ -66,7 +70,7 @@ INSERT dbo.Salary (Role, Season, Salary1, Salary2, Salary3) VALUES
     (N'Pilot', 2024, 1500.50, 1600, 1700);
 GO
 -- Returns the number of the camp's supplies.
-CREATE OR ALTER PROCEDURE dbo.DescribeCamp @CampId int, @Name nvarchar(30) OUTPUT, @Altitude int OUTPUT
+CREATE PROCEDURE dbo.DescribeCamp @CampId int, @Name nvarchar(30) OUTPUT, @Altitude int OUTPUT
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -74,21 +78,21 @@ BEGIN
     RETURN (SELECT COUNT(*) FROM dbo.Supply WHERE CampId = @CampId);
 END;
 GO
-CREATE OR ALTER PROCEDURE dbo.WriteJournal @Topic nvarchar(30), @Entry nvarchar(1000)
+CREATE PROCEDURE dbo.WriteJournal @Topic nvarchar(30), @Entry nvarchar(1000)
 AS
 BEGIN
     SET NOCOUNT ON;
     INSERT dbo.Journal (Topic, Entry) VALUES (@Topic, @Entry);
 END;
 GO
-CREATE OR ALTER PROCEDURE dbo.ScaleSalary @Salary1 money, @Salary2 money, @Salary3 money
+CREATE PROCEDURE dbo.ScaleSalary @Salary1 money, @Salary2 money, @Salary3 money
 AS
 BEGIN
     SET NOCOUNT ON;
     INSERT dbo.ScaledSalary (Salary1, Salary2, Salary3) VALUES (@Salary1 * 10, @Salary2 * 5, @Salary3 * 2);
 END;
 GO
-CREATE OR ALTER PROCEDURE dbo.ListCamps
+CREATE PROCEDURE dbo.ListCamps
 AS
 BEGIN
     SET NOCOUNT ON;
