@@ -29,8 +29,8 @@ def add_parameters(scope: Scope, namespace: str, parameters: Sequence[Parameter]
             slot.missing = SettingNeeded(
                 "secret",
                 slot.qualified_name,
-                f"The value of {slot.qualified_name} was saved under its author's Windows key, and cannot be read "
-                f"here. Set it in the catalog, or with --param '{slot.qualified_name}=...'.",
+                f"The value of {slot.qualified_name} was saved encrypted, and cannot be read here. Give the package's "
+                f"--password if it has one, or set it in the catalog or with --param '{slot.qualified_name}=...'.",
             )
         if saved.sensitive:
             run.keep_secret(value)
