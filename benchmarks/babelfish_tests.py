@@ -7,7 +7,7 @@ number for its own. Column types, row counts and messages are not compared. Out 
 answers, is a batch that
 - names something of PostgreSQL or Babelfish, a feature that the local server leaves out, or a sys or
   INFORMATION_SCHEMA view or system procedure that it does not have;
-- Babelfish refuses as unsupported;
+- Babelfish refuses as unsupported, or answers with a PostgreSQL plan;
 - Babelfish accepts though Microsoft's grammar (ScriptDom, through maxdop) does not;
 - names an object that only a batch out of scope, or another suite, created or changed.
 A batch that Babelfish accepts and the local server rejects under one of the rules of SQL Server in _STRICTER is counted
@@ -33,7 +33,7 @@ PASSWORD = "Bench-Passw0rd"
 TIMEOUT_SECONDS = 20
 
 _POSTGRES = (
-    r"pg_\w+|make_interval|babelfish\w*|bbf_\w+|set_config|current_setting|jdbc_\w+|\w::(?!\w+\s+(to|from)\b)|language\s+'?\w*sql|"
+    r"pg_\w+|make_interval|fixeddecimal|@@pgerror|\b(big)?serial\b|babelfish\w*|bbf_\w+|set_config|current_setting|jdbc_\w+|\w::(?!\w+\s+(to|from)\b)|language\s+'?\w*sql|"
     r"\$\$|\bsys\.(?!sp_|fn_|dm_)\w+\s*\(|information_schema_tsql|\b(int[248]|float[48]|bool(ean)?|bytea|bpchar|oid)\b|"
     r"\bsys\.\"?(n?(var)?char|(var)?binary|bit|tinyint|\w*datetime\w*|\w*money|sysname|uniqueidentifier|sql_variant)\b"
 )
@@ -46,8 +46,11 @@ _STRICTER = {
     4511: "each column of a view has a name",
     8155: "each column of a derived table has a name",
     1033: "no ORDER BY in a view or a subquery without TOP",
+    13605: "each column of FOR JSON has a name",
     243: "CAST takes only system types",
+    8111: "no primary key on a nullable column",
 }
+_UNKNOWN_FUNCTION = 195  # and a user's scalar function is called with its schema
 _OUT_OF_SCOPE = re.compile(f"{_POSTGRES}|{_LEFT_OUT}", re.IGNORECASE)
 _REFUSED = re.compile(r"not (currently |yet )?supported|unsupported|not implemented|does not support", re.IGNORECASE)
 _SYSTEM_OBJECT = re.compile(r"\b(sys|information_schema)\]?\.|\b[sx]p_|\bsys[a-z]+\b", re.IGNORECASE)
@@ -60,7 +63,7 @@ _CREATED = re.compile(rf"\b(?:{_DEFINE}|into){_NAME}", re.IGNORECASE)
 _CHANGED = re.compile(rf"\b(?:{_DEFINE}|into|insert|update){_NAME}", re.IGNORECASE)
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
 # These hold no T-SQL to compare: they test logins, crashes or Babelfish's upgrades from older versions.
-_SKIPPED_SUITES = re.compile(r"crash|fuzz|auth|cve|inject|-before-|_before_|parallel", re.IGNORECASE)
+_SKIPPED_SUITES = re.compile(r"crash|fuzz|auth|cve|inject|[-_]before[-_]|parallel", re.IGNORECASE)
 
 
 def rejected_by_microsoft(listed: list[Batch], folder: Path) -> set[int]:
@@ -111,10 +114,18 @@ def matches(batch: Batch, results: list[list[tuple]], error: tuple[int, str] | N
 def is_out_of_scope(batch: Batch, code: str, error: tuple[int, str] | None, created: set[str]) -> bool:
     if _OUT_OF_SCOPE.search(code) or any(_REFUSED.search(text) for _, text in batch.errors):
         return True
+    if any(rows and rows[0][0].startswith("Query Text:") for rows in batch.results):
+        return True
     if error and error[0] == NotSupported.NUMBER:
         return bool(_SYSTEM_OBJECT.search(error[1]))
     missing = error and error[0] in (208, 2812, 3701) and not batch.errors and re.search(r"([\w#]+)'", error[1])
     return bool(missing) and missing[1].lower() not in created
+
+
+def is_too_lax(batch: Batch, error: tuple[int, str] | None, created: set[str]) -> bool:
+    if error and error[0] == _UNKNOWN_FUNCTION:
+        return error[1].split("'")[1].lower() in created
+    return bool(error) and error[0] in _STRICTER and not batch.errors
 
 
 def run_suite(files: list[Path], folder: Path, log) -> Counter:
@@ -145,7 +156,7 @@ def run_suite(files: list[Path], folder: Path, log) -> Counter:
             if is_invalid or tainted & words or is_out_of_scope(batch, code, error, created):
                 verdict = "out of scope"
                 tainted |= changed
-            elif invalid & words or (error and error[0] in _STRICTER and not batch.errors):
+            elif invalid & words or is_too_lax(batch, error, created):
                 verdict = "invalid in SQL Server"
                 invalid |= changed
             elif matches(batch, results, error):

@@ -1,24 +1,30 @@
 """The local server beside Babelfish: python -m benchmarks.local_server [--quick] [--babelfish PORT]
 
 Babelfish listens on loopback, with the password of its login sa in BABELFISH_PASSWORD. Without it, only the local
-server is timed. The clients are FreeTDS's (pymssql and freebcp), which cost less than either server. Each figure is
-the best of several rounds, taken on the two servers in turn.
+server is timed. The client is pymssql, and for the bulk load pytds (Babelfish 4.3 misreads what freebcp sends). Since a
+client can cost more than either server, the servers' own CPU time is given too. Elapsed time is the best of several
+rounds, taken on the two servers in turn, and CPU time is their mean.
 """
 
 import argparse
 import os
-import subprocess
 import tempfile
 import time
+from datetime import datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 
+import psutil
 import pymssql
+import pytds
+from pytds import tds_types
 
 from tests.support.server import Server
 
 DATABASE = "local_server_benchmark"
+# The amount is money because Babelfish 4.3 misreads a short decimal in a bulk load.
 SCHEMA = [
-    """CREATE TABLE sale (id int PRIMARY KEY, code varchar(20) NOT NULL, customer nvarchar(50), amount decimal(12, 2),
+    """CREATE TABLE sale (id int PRIMARY KEY, code varchar(20) NOT NULL, customer nvarchar(50), amount money,
        quantity int, sold datetime2(3))""",
     "CREATE TABLE account (id int PRIMARY KEY, code varchar(20) NOT NULL UNIQUE, balance int NOT NULL)",
     "CREATE TABLE entry (id int IDENTITY PRIMARY KEY, account int NOT NULL REFERENCES account, note nvarchar(50))",
@@ -28,6 +34,14 @@ SCHEMA = [
     """CREATE PROCEDURE post @account int AS BEGIN SET NOCOUNT ON BEGIN TRANSACTION
        UPDATE account SET balance = balance + 1 WHERE id = @account
        INSERT entry (account, note) VALUES (@account, N'posted') COMMIT END""",
+]
+SALE_COLUMNS = [
+    pytds.Column("id", tds_types.IntType()),
+    pytds.Column("code", tds_types.NVarCharType(20)),
+    pytds.Column("customer", tds_types.NVarCharType(50)),
+    pytds.Column("amount", tds_types.MoneyType()),
+    pytds.Column("quantity", tds_types.IntType()),
+    pytds.Column("sold", tds_types.DateTime2Type(3)),
 ]
 ACCOUNTS = 5000
 QUERIES = {
@@ -41,14 +55,17 @@ QUERIES = {
 
 
 class Subject:
-    def __init__(self, port, password):
-        self.port, self.password = port, password
+    def __init__(self, port, password, pid=None):
         self.connection = pymssql.connect("127.0.0.1", "sa", password, port=port, autocommit=True)
         self.cursor = self.connection.cursor()
         for batch in (f"DROP DATABASE IF EXISTS {DATABASE}", f"CREATE DATABASE {DATABASE}", f"USE {DATABASE}", *SCHEMA):
             self.run(batch)
         for start in range(0, ACCOUNTS, 1000):
             self.run("INSERT account VALUES " + ", ".join(f"({n}, 'Code-{n}', 0)" for n in range(start, start + 1000)))
+        self.loader = pytds.connect("127.0.0.1", DATABASE, "sa", password, port=port, autocommit=True).cursor()
+        # Babelfish has a process for each connection, and gives its id as @@SPID.
+        pids = [pid] if pid else [self.run("SELECT @@SPID")[0][0], self.loader.execute_scalar("SELECT @@SPID")]
+        self.processes = [psutil.Process(each) for each in pids]
 
     def run(self, sql):
         self.cursor.execute(sql)
@@ -60,29 +77,42 @@ class Subject:
             while self.cursor.nextset():
                 self.cursor.fetchall()
 
-    def load(self, file, rows):
-        self.run("TRUNCATE TABLE sale")
-        address = ["-S", f"127.0.0.1:{self.port}", "-U", "sa", "-P", self.password, "-D", DATABASE]
-        subprocess.run(
-            ["freebcp", "sale", "in", file, "-c", "-b", str(rows), *address], check=True, capture_output=True
-        )
-        assert self.run("SELECT COUNT(*) FROM sale") == [(rows,)]
+    def load(self, rows):
+        self.loader.execute("TRUNCATE TABLE sale")
+        self.loader.copy_to(table_or_view="sale", columns=SALE_COLUMNS, data=rows)
+        assert self.run("SELECT COUNT(*) FROM sale") == [(len(rows),)]
+
+    def cpu_seconds(self):
+        return sum(sum(process.cpu_times()[:2]) for process in self.processes)
 
     def close(self):
+        self.loader.connection.close()
         self.run("USE master")
         self.run(f"DROP DATABASE {DATABASE}")
         self.connection.close()
 
 
 def compare(name, subjects, work, target, rounds, per=1):
-    best = [float("inf")] * len(subjects)
+    best, cpu = [float("inf")] * len(subjects), [-subject.cpu_seconds() for subject in subjects]
     for _ in range(rounds):
         for number, subject in enumerate(subjects):
             start = time.perf_counter()
             work(subject)
-            best[number] = min(best[number], (time.perf_counter() - start) * 1000 / per)
-    beside = f"{best[1]:12.3f}{best[0] / best[1]:8.1f}x" if len(best) > 1 else " " * 21
-    print(f"{name:28}{best[0]:12.3f}{beside}{f'{target:7}x' if target else ''}", flush=True)
+            best[number] = min(best[number], time.perf_counter() - start)
+    cpu = [(used + subject.cpu_seconds()) / rounds for used, subject in zip(cpu, subjects, strict=True)]
+    line = f"{name:28}"
+    for seconds in (best, cpu):
+        line += "".join(f"{each * 1000 / per:11.3f}" for each in seconds).ljust(22)
+        line += f"{seconds[0] / seconds[1]:7.1f}x" if len(seconds) > 1 and seconds[1] else " " * 8
+    print(line + (f"{target:7}x" if target else ""), flush=True)
+
+
+def sales(count):
+    first = datetime(2024, 3, 1, 10, 20, 30)
+    return [
+        (n, f"Code-{n * 7 % 9973}", f"Customer {n * 31 % 997}", Decimal(n % 50000) / 100, n % 9, first + timedelta(minutes=n))
+        for n in range(count)
+    ]
 
 
 def main():
@@ -90,22 +120,19 @@ def main():
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--babelfish", type=int, metavar="PORT")
     arguments = parser.parse_args()
-    rows, calls, rounds = (20_000, 100, 3) if arguments.quick else (200_000, 500, 3)
+    rows, calls, rounds = (20_000, 100, 3) if arguments.quick else (100_000, 500, 3)
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "sales.txt")
-        line = "{0}\tCode-{1}\tCustomer {2}\t{3}.25\t{4}\t2024-03-{5:02} 10:20:30.123\n"
-        file.write_text(
-            "".join(line.format(n, n * 7 % 9973, n * 31 % 997, n % 500, n % 9, n % 28 + 1) for n in range(rows))
-        )
         with Server(Path(folder, "data")) as server:
-            subjects = [Subject(server.port, server.password)]
+            subjects = [Subject(server.port, server.password, server.process.pid)]
             if arguments.babelfish:
                 subjects.append(Subject(arguments.babelfish, os.environ["BABELFISH_PASSWORD"]))
-            print(f"{f'ms; {rows:,} rows':28}{'local':>12}{'Babelfish':>12}{'ratio':>9}{'target':>8}")
+            heads = f"{'local':>11}{'Babelfish':>11}{'ratio':>8}"
+            print(f"{f'{rows:,} rows':28}{'elapsed ms':^30}{'server CPU ms':^30}\n{'':28}{heads}{heads}{'target':>8}")
             codes = [f"code-{n * 37 % ACCOUNTS}" for n in range(calls)]
             compare("procedure that reads a key", subjects, lambda s: s.call("balance_of", codes), 3, rounds * 3, calls)
             compare("procedure that writes", subjects, lambda s: s.call("post", range(calls)), 3, rounds * 3, calls)
-            compare("bulk load", subjects, lambda s: s.load(file, rows), 4, rounds)
+            loaded = sales(rows)
+            compare("bulk load", subjects, lambda s: s.load(loaded), 4, rounds)
             for name, (sql, target) in QUERIES.items():
                 compare(name, subjects, lambda s, sql=sql: s.run(sql), target, rounds)
             for subject in subjects[1:]:

@@ -21,7 +21,8 @@ Row = tuple[Any, ...]
 _ROW_TOKENS = (tds_base.TDS_ROW_TOKEN, tds_base.TDS_NBC_ROW_TOKEN)
 _DONE_TOKENS = (tds_base.TDS_DONE_TOKEN, tds_base.TDS_DONEINPROC_TOKEN, tds_base.TDS_DONEPROC_TOKEN)
 _NUMBER_IN_TEXT = re.compile(r"Error (27\d{3}): ")
-_NO_SUCH_PROCEDURE = 2812
+_NO_SUCH_OBJECT = (208, 2812)
+_OF_THE_CATALOG = re.compile(r"'(catalog|ssis_queue)\.")
 _FATAL_SEVERITY = 20
 # Deadlock victim, lock timeout, full log, and a database that is starting, failing over, moving or throttled.
 _PASSING_ERRORS = frozenset({1205, 1222, 9002, 921, 922, 976, 983, 3906, 6005, 10928, 40197, 40501, 40613, 49918})
@@ -90,7 +91,6 @@ class Connection:
                 self._tds = login.log_in(self._options, self._timeout)
             except login.ConnectError as error:
                 raise Unreachable(str(error), error.number) from None
-            self._tds._login.bytes_to_unicode = True  # or varchar would arrive as bytes
         return self
 
     def close(self) -> None:
@@ -101,12 +101,7 @@ class Connection:
 
     def call(self, procedure: str, /, **arguments: object) -> Reply:
         """Call by RPC, so that no value is ever part of SQL text. Mark an OUTPUT parameter with `output(type)`."""
-        try:
-            results = _collect(self._exchange(procedure, arguments))
-        except CatalogError as error:
-            if error.number == _NO_SUCH_PROCEDURE:
-                raise CatalogError(f"{error} Run `ssisdb install` to install the catalog.", error.number) from None
-            raise
+        results = _collect(self._exchange(procedure, arguments))
         returned = self._tds.main_session.output_params.values()
         return Reply(results, {parameter.column_name.lstrip("@"): parameter.value for parameter in returned})
 
@@ -236,5 +231,7 @@ def _collect(items: Iterator[Columns | Row | RowCount | ServerMessage]) -> list[
         in_text = _NUMBER_IN_TEXT.match(first.text)
         passing = first.number in _PASSING_ERRORS or first.severity >= _FATAL_SEVERITY
         text = " ".join(error.text for error in errors)
+        if first.number in _NO_SUCH_OBJECT and _OF_THE_CATALOG.search(first.text):
+            text += " If this database has no catalog yet, run `ssisdb install`."
         raise (Unreachable if passing else CatalogError)(text, int(in_text[1]) if in_text else first.number)
     return results

@@ -178,6 +178,11 @@ class Link(ABC):
     def load(self, table: str, block: Block, options: LoadOptions) -> None:
         """Insert all the rows in the fastest way, or else none. The fields are the table's, from `describe`."""
 
+    @property
+    @abstractmethod
+    def survives_failed_load(self) -> bool:
+        """Whether the session, and its transaction, can go on after `load` is refused."""
+
     @abstractmethod
     def loads_like_inserts(self, table: str) -> bool:
         """Whether `load` can stand in for one INSERT a row."""

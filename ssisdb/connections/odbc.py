@@ -155,8 +155,12 @@ class OdbcLink(Link):
                 some = rows[at : at + together]
                 cursor.execute(start + ", ".join([markers] * len(some)), [value for row in some for value in row])
 
-    def loads_like_inserts(self, table: str) -> bool:
+    @property
+    def survives_failed_load(self) -> bool:
         return not self.in_transaction
+
+    def loads_like_inserts(self, table: str) -> bool:
+        return self.survives_failed_load
 
     def out_of_range(self, field: Field, values: "pl.Series") -> None:
         return None

@@ -3,11 +3,9 @@
 import codecs
 from pathlib import Path
 
-from ssisdb.datatypes import code_pages
 from ssisdb.errors import SsisError
 
 MAX_BYTES = 256 << 20
-_MARKS = {codecs.BOM_UTF8: 65001, codecs.BOM_UTF16_LE: 1200, codecs.BOM_UTF16_BE: 1201}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -21,17 +19,11 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def code_page_by_mark(data: bytes, code_page: int) -> tuple[bytes, int]:
-    """Take a byte order mark off the start of a file. As in .NET, it overrides the code page."""
-    for mark, marked in _MARKS.items():
-        if data.startswith(mark):
-            return data[len(mark) :], marked
-    return data, code_page
-
-
-def read_text(path: Path, code_page: int = 65001) -> str:
-    data, code_page = code_page_by_mark(read_bytes(path), code_page)
+def read_text(path: Path) -> str:
+    """As .NET reads text: UTF-8, unless a byte order mark says UTF-16."""
+    data = read_bytes(path)
     try:
-        return code_pages.decode(data, code_page)
-    except UnicodeError:
-        raise SsisError(f"{path} is not text in code page {code_page}. Save it as UTF-8 with a signature.") from None
+        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SsisError(f"{path}, line {line}: the file is not UTF-8. Save it as UTF-8 or as Unicode.") from None

@@ -219,6 +219,8 @@ def test_sealing_and_opening_a_variable_keeps_its_value(catalog):
     ],
 )
 def test_a_value_of_the_wrong_base_type_is_refused(catalog, typed, name, declaration, number):
+    if declaration.startswith("varchar"):
+        catalog.host.skip_on_babelfish("cannot tell a varchar argument from an nvarchar one")
     call = f"EXEC catalog.set_execution_parameter_value {catalog.create(typed)}, 30, N'{name}', @value"
     with refused(number):
         catalog.execute(f"DECLARE @value {declaration}; {call}")

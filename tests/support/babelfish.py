@@ -1,6 +1,6 @@
 """sql/ as Babelfish for PostgreSQL 4.3 can take it: other host routines, and the DDL that it lacks left out.
 
-The bodies of all other views, functions and procedures stay as they are.
+The bodies of all other views, functions and procedures stay as they are, but for a wrapper around OPENJSON.
 """
 
 import re
@@ -38,6 +38,29 @@ _LEFT_OUT = [
 ]
 
 
+# Its OPENJSON leaves a string's escapes in.
+_UNESCAPED = SqlFile(
+    "unescaped",
+    """CREATE FUNCTION internal.unescaped (@text nvarchar(max)) RETURNS nvarchar(max) AS
+    BEGIN
+        IF CHARINDEX('\\', @text) = 0 RETURN @text;
+        RETURN pg_catalog.jsonb_array_element_text(CAST(CAST(N'["' + @text + N'"]' AS text) AS jsonb), 0);
+    END""",
+)
+# A parameter that it receives as nvarchar has become a varchar by the time it is a sql_variant.
+_VARCHAR_IS_STRING = SqlFile(
+    "varchar", "INSERT internal.data_type_mapping (ssis_data_type, sql_data_type) VALUES (N'String', N'varchar')"
+)
+
+
+def _unescaping(call):
+    columns = [
+        f"CAST(internal.unescaped({name}) AS {kind}) AS {name}" if kind.startswith("nvarchar") else name
+        for name, kind in map(str.split, call[2].split(","))
+    ]
+    return f"(SELECT {', '.join(columns)} FROM OPENJSON({call[1]}) WITH ({call[2]}) AS escaped) AS j"
+
+
 def adapt(sources):
     def adapted(file):
         text = _HOST.get(file.name.removeprefix("host/").removesuffix(".sql"), file.text)
@@ -46,6 +69,8 @@ def adapt(sources):
         # It cannot pass a variable to an OUTPUT parameter of a (max) type.
         text = text.replace("varbinary(max) OUTPUT", "varbinary(8000) OUTPUT")
         text = text.replace("nvarchar(max) OUTPUT", "nvarchar(4000) OUTPUT")
+        text = re.sub(r"OPENJSON\((@\w+)\) WITH \((.*?)\) AS j", _unescaping, text, flags=re.DOTALL)
+        text = text.replace("j.[key], j.value", "j.[key], IIF(j.type = 1, internal.unescaped(j.value), j.value)")
         if "RETURNS TABLE" in text:
             text = text.replace("GRANT SELECT", "GRANT EXECUTE")
         return replace(file, text=text)
@@ -55,7 +80,7 @@ def adapt(sources):
         before=adapted(sources.before),
         migrations=tuple(map(adapted, sources.migrations)),
         keys=SqlFile(sources.keys.name, ""),
-        objects=tuple(map(adapted, sources.objects)),
+        objects=(_UNESCAPED, _VARCHAR_IS_STRING, *map(adapted, sources.objects)),
     )
 
 

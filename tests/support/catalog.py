@@ -135,8 +135,11 @@ class Host:
     def database(self, name=None, options=""):
         name = name or unique("ssisdb_test")
         self.master.execute(f"CREATE DATABASE {name} {options}")
-        self._undo.append(f"DROP DATABASE {name}")
+        self.drop_later(name)
         return name
+
+    def drop_later(self, database):
+        self._undo.append(f"DROP DATABASE {database}")
 
     def login(self):
         name = unique("ssisdb_caller")

@@ -4,9 +4,9 @@ import select
 import struct
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ssisdb.cancellation import Cancellation
@@ -15,6 +15,7 @@ from ssisdb.connections.link import (
     Argument,
     Block,
     ConnectionFailure,
+    DatabaseError,
     Field,
     Isolation,
     Link,
@@ -43,6 +44,7 @@ _LATIN1_GENERAL = bytes.fromhex("0904d00034")
 _LONG_KINDS = {Kind.STR: Kind.TEXT, Kind.WSTR: Kind.NTEXT, Kind.BYTES: Kind.IMAGE}
 _DATETIME_RANGE = (datetime(1753, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 998_000))
 _ROLLBACK_SECONDS = 600
+_TRANSACTION_WORDS = ("tran", "transaction")
 _PLAIN_TABLE = """SELECT 1 WHERE OBJECT_ID(@name, 'U') IS NOT NULL
 AND NOT EXISTS (SELECT * FROM sys.triggers WHERE parent_id = OBJECT_ID(@name))"""
 _ISOLATION = {
@@ -65,13 +67,19 @@ class SqlServerLink(Link):
         self.environment = Environment(
             tds.env.database or "", tds.collation.pack() if tds.collation else _LATIN1_GENERAL
         )
-        self._at_login = replace(self.environment)
+        self._database_at_login = self.environment.database
         self._reset_due = False
+        # Babelfish does not tell when SQL begins or ends a transaction, so it is asked when one may be open.
+        self._counted: bool | None = False
         self.database = self.environment.database
 
     @property
     def in_transaction(self) -> bool:
-        return any(self.environment.transaction)
+        if self.environment.tells_transactions or self.lost:
+            return any(self.environment.transaction)
+        if self._counted is None:
+            self._counted = self._count_transactions() > 0
+        return self._counted
 
     def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
         return self._reply(*self._request_for(statement, parameters), keep)
@@ -106,11 +114,35 @@ class SqlServerLink(Link):
     def load(self, table: str, block: Block, options: LoadOptions) -> None:
         from ssisdb.connections.sqlserver.bulk import insert_bulk
 
-        insert_bulk(self, table, block, options)
+        if self.survives_failed_load:
+            insert_bulk(self, table, block, options)
+            return
+        own = not self.in_transaction
+        try:
+            if own:
+                self.begin()
+            insert_bulk(self, table, block, options)
+        except DatabaseError:
+            self.close()
+            raise
+        if own:
+            self.commit()
+
+    @cached_property
+    def survives_failed_load(self) -> bool:
+        # Babelfish 4 keeps the rows of a refused load, duplicate keys and all, unless its connection ends.
+        first = self.run("SELECT @@VERSION").first
+        return first is None or "Babelfish" not in str(first.rows[0][0])
+
+    def describe(self, table: str) -> Sequence[Field]:
+        first = self.run(f"SELECT TOP 0 * FROM {table}").first
+        return first.fields if first else ()
 
     def loads_like_inserts(self, table: str) -> bool:
         # A trigger would fire once for all the rows, and a view may hide one.
         parts = name_parts(table)
+        if not self.survives_failed_load:
+            return False
         if parts[-1].startswith("#"):
             return True
         if len(parts) > 3 or (len(parts) == 3 and parts[0].lower() != self.database.lower()):
@@ -153,8 +185,8 @@ class SqlServerLink(Link):
     def reset(self) -> None:
         # A bit in the next request asks for it, so it costs no round trip.
         self._reset_due = True
-        self.environment.database = self.database = self._at_login.database
-        self.environment.collation = self._at_login.collation
+        if self.database != self._database_at_login:
+            self.reusable = False  # Babelfish's reset stays in the other database.
 
     def alive(self) -> bool:
         if self.lost:
@@ -179,6 +211,7 @@ class SqlServerLink(Link):
         if kind != BULK:
             parts = [b"".join([_HEADERS_START, self.environment.transaction, _ONE_REQUEST, *parts])]
         response = Response(self.stream, self.environment)
+        self._counted = None if self._counted else self._counted
         reset, self._reset_due = self._reset_due, False
         try:
             self.stream.send(kind, parts, reset=reset)
@@ -207,20 +240,21 @@ class SqlServerLink(Link):
         if not self.stream.sending:
             with suppress(OSError):
                 self.stream.cancel()
-                if not self.in_transaction or self._transaction_survived():
+                if not any(self.environment.transaction) or self._count_transactions():
                     return
         self.close()
 
-    def _transaction_survived(self) -> bool:
+    def _count_transactions(self) -> int:
         before = self.cancellation
         self.cancellation = Cancellation()
         try:
-            reply = self.run("SELECT @@TRANCOUNT")
+            first = self.run("SELECT @@TRANCOUNT").first
         except SsisError:
-            return False
+            self.close()
+            return 0
         finally:
             self.cancellation = before
-        return reply.first is not None and reply.first.rows != [(0,)]
+        return int(str(first.rows[0][0])) if first else 0
 
     def _waiting(self, seconds: float) -> None:
         self.cancellation.check()
@@ -246,6 +280,8 @@ class SqlServerLink(Link):
     def _request_for(self, statement: Statement, parameters: Sequence[Parameter]) -> tuple[int, bytes]:
         if "isolation" in statement.words:
             self.reusable = False  # A reset keeps the isolation level.
+        if not statement.words.isdisjoint(_TRANSACTION_WORDS):
+            self._counted = None
         if not parameters:
             return BATCH, "?".join(statement.pieces).encode("utf-16-le", "surrogatepass")
         names = [parameter.name or f"@P{number}" for number, parameter in enumerate(parameters, 1)]

@@ -59,6 +59,7 @@ class Environment:
     database: str
     collation: bytes
     transaction: bytes = bytes(8)
+    tells_transactions: bool = False
 
     def change(self, reader: Reader) -> None:
         kind = reader.byte()
@@ -67,7 +68,7 @@ class Environment:
         elif kind == 7:
             self.collation = reader.take(reader.byte()) or self.collation
         elif kind == 8:
-            self.transaction = reader.take(reader.byte())
+            self.transaction, self.tells_transactions = reader.take(reader.byte()), True
         elif kind in (9, 10, 17):
             self.transaction = bytes(8)
 

@@ -167,6 +167,7 @@ class DatabaseDestination(DatabaseComponent, Destination):
     def _find_refused_row(self, block: Block, options: LoadOptions) -> Refusals:
         """Try the rows again in a transaction that is rolled back, only to name the one at fault."""
         with suppress(SsisError), self.database.use(writes=True) as link:
+            self._began = self._began and link.in_transaction
             if self._began or not link.in_transaction:
                 try:
                     self._begin()
@@ -177,7 +178,7 @@ class DatabaseDestination(DatabaseComponent, Destination):
 
     def _begin(self) -> None:
         with self.database.use(writes=True) as link:
-            if not link.in_transaction:
+            if not self._began and not link.in_transaction:
                 link.begin()
                 self._began = True
 

@@ -29,6 +29,8 @@ class Table:
         """Load all but the rows that are refused; with `stop`, only those before the first."""
         refusals: Refusals = {}
         with self._database.use(writes=True) as link:
+            if not link.survives_failed_load:
+                return self.insert(block, stop=stop)
             pending = [(0, block.height)]
             while pending and not (stop and refusals):
                 start, length = pending.pop()

@@ -60,11 +60,7 @@ def compile_select(query: nodes.Query, variables: Sequence[str], outer: Scope) -
         message = f"The FOR {query.serialize.format} clause is not allowed in a ASSIGNMENT statement."
         raise CompileError(6819, message, state=3)
     if not isinstance(query.body, nodes.Select):
-        message = (
-            "Variable assignment is not allowed in a statement containing a top level UNION, INTERSECT or EXCEPT "
-            "operator."
-        )
-        raise CompileError(10734, message)
+        raise CompileError(156, "Incorrect syntax near the keyword 'ORDER'.", severity=15)
     outer = common_tables.declare(query.common, outer)
     chosen = selects.selection(query, outer)
     terms = [each.term for each in chosen.fields]

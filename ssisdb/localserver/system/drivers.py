@@ -4,7 +4,7 @@ from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.data import send
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.schema import Table, View
-from ssisdb.localserver.system.registry import Record, columns_of, procedure, rows_of, type_of
+from ssisdb.localserver.system.registry import Record, columns_of, procedure, rows_of, table_function, type_of
 from ssisdb.localserver.tds.type_codes import collation_bytes
 from ssisdb.localserver.tsql.batch_parser import parse_name
 from ssisdb.localserver.values import metadata
@@ -64,21 +64,8 @@ _TYPE_INFO = """
 _COLLATIONS = "colid int, name sysname, tds_collation binary(5), collation sysname"
 
 
-def odbc_type(of: SqlType, version: int | None) -> Record:
-    """The columns that ODBC's descriptions of a type and of a table's column share."""
-    kind, code = of.kind, _CODES[of.kind]
-    return {
-        "TYPE_NAME": of.name,
-        "DATA_TYPE": code if version == 3 else _ODBC_2_CODES.get(code, code),
-        "PRECISION": _SIZES.get(kind) or metadata.precision(of) or max(of.length, 0),
-        "SQL_DATA_TYPE": 9 if code in _ODBC_2_CODES else code,
-        "SQL_DATETIME_SUB": code - 90 if code in _ODBC_2_CODES else 0 if kind in t.TEMPORALS else None,
-        "NUM_PREC_RADIX": 2 if kind in t.FLOATS else 10 if kind in t.NUMBERS - {Kind.BIT} else None,
-    }
-
-
 def _type_info(of: SqlType, version: int | None) -> Record:
-    kind = of.kind
+    kind, code = of.kind, _CODES[of.kind]
     quoted = kind in t.TEXTS | t.TEMPORALS | {Kind.XML, Kind.UNIQUEIDENTIFIER}
     prefix = "N'" if kind in t.UNICODE or kind is Kind.XML else "'" if quoted else "0x" if of.length else None
     counts = kind in t.NUMBERS and kind is not Kind.BIT
@@ -88,7 +75,12 @@ def _type_info(of: SqlType, version: int | None) -> Record:
     if kind in t.STRINGS | t.BINARIES:
         facets = "max length" if "var" in of.name else "length"
     return {
-        **odbc_type(of, version),
+        "TYPE_NAME": of.name,
+        "DATA_TYPE": code if (version or 2) >= 3 else _ODBC_2_CODES.get(code, code),
+        "PRECISION": _SIZES.get(kind) or metadata.precision(of) or max(of.length, 0),
+        "SQL_DATA_TYPE": 9 if code in _ODBC_2_CODES else code,
+        "SQL_DATETIME_SUB": code - 90 if code in _ODBC_2_CODES else 0 if kind in t.TEMPORALS else None,
+        "NUM_PREC_RADIX": 2 if kind in t.FLOATS else 10 if kind in t.NUMBERS - {Kind.BIT} else None,
         "LITERAL_PREFIX": "$" if kind in t.MONEYS else prefix,
         "LITERAL_SUFFIX": "'" if quoted else None,
         "CREATE_PARAMS": facets,
@@ -111,6 +103,13 @@ def _datatype_info(frame: Frame, code: int | None, version: int | None) -> None:
     records = (_type_info(type_of(written), version) for written in _ODBC_TYPES)
     wanted = [record for record in records if not code or record["DATA_TYPE"] == code]
     send(frame, columns_of(_TYPE_INFO)[0], rows_of(_TYPE_INFO, wanted))
+
+
+@table_function("fn_odbc_type", ["int", "int"], _TYPE_INFO)
+def _odbc_type(frame: Frame, system_type_id: int | None, version: int | None) -> list[Record]:
+    """For sp_columns."""
+    types = map(type_of, _ODBC_TYPES)
+    return [_type_info(of, version) for of in types if metadata.system_type_id(of) == system_type_id]
 
 
 @procedure("sp_tablecollations_100", "@object nvarchar(4000)")

@@ -42,6 +42,14 @@ def parse_batch(text: str, *, quoted_identifier: bool = True) -> tuple[Statement
     return BatchParser(Cursor(text, quoted_identifier=quoted_identifier)).batch()
 
 
+@lru_cache(maxsize=1024)
+def parse_module(text: str, quoted_identifier: bool) -> definitions.CreateModule:
+    """The stored text of a view, procedure, function or trigger."""
+    (module,) = parse_batch(text, quoted_identifier=quoted_identifier)
+    assert isinstance(module, definitions.CreateModule)
+    return module
+
+
 def parse_parameters(text: str) -> tuple[tree.Declaration, ...]:
     """The parameter list of sp_executesql."""
     parser = BatchParser(Cursor(text))
@@ -321,7 +329,10 @@ class BatchParser(DefinitionParser):
             return tree.SetOption((name,), self.argument_value())
         prefix = "STATISTICS " if cursor.accept("STATISTICS") else ""
         names = tuple(prefix + name for name in cursor.separated(self.word))
-        return tree.SetOption(names, cursor.expect_any("ON", "OFF") == "ON")
+        on = cursor.expect_any("ON", "OFF") == "ON"
+        if "QUOTED_IDENTIFIER" in names and not self.in_module:
+            cursor.set_quoted_identifier(on)
+        return tree.SetOption(names, on)
 
     def _set_variable(self) -> Statement:
         cursor = self.cursor

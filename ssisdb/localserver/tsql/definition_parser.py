@@ -35,6 +35,8 @@ _TWO_WORD_KINDS = (
 
 
 class DefinitionParser(TableParser, SecurityParser, ABC):
+    in_module = False
+
     @abstractmethod
     def statements(self, *, until_end: bool) -> tuple[Statement, ...]: ...
 
@@ -157,6 +159,7 @@ class DefinitionParser(TableParser, SecurityParser, ABC):
             raise CompileError(166, message, severity=15, line=cursor.token.line)
         module = tree.CreateModule(kind="P", mode=mode, name=name, text=cursor.text, options={})
         parse = {"PROCEDURE": self._procedure, "FUNCTION": self._function, "VIEW": self._view, "TRIGGER": self._trigger}
+        self.in_module = True
         module = parse[word](module)
         self._must_be_last()
         return module

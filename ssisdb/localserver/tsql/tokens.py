@@ -150,6 +150,13 @@ class Cursor:
         self.position = 0  # may be saved and set back
         self._last = len(self.tokens) - 1
         self._depth = 0
+        self._quoted_identifier = quoted_identifier
+
+    def set_quoted_identifier(self, on: bool) -> None:
+        """The option takes effect while a batch is parsed. Either way there are as many tokens."""
+        if on != self._quoted_identifier and '"' in self.text:
+            self.tokens[:] = tokenize(self.text, quoted_identifier=on)
+        self._quoted_identifier = on
 
     @property
     def token(self) -> Token:

@@ -15,7 +15,7 @@ class Entry:
 
 
 TASKS = {
-    "BulkInsertTask": Entry("Bulk Insert Task", "ssisdb.runtime.tasks.bulk_insert:BulkInsertTask"),
+    "BulkInsertTask": Entry("Bulk Insert Task", "ssisdb.dataflow.bulk_insert.task:BulkInsertTask"),
     "ExecutePackageTask": Entry("Execute Package Task", "ssisdb.runtime.tasks.execute_package:ExecutePackageTask"),
     "ExecuteProcess": Entry("Execute Process Task", "ssisdb.runtime.tasks.execute_process:ExecuteProcessTask"),
     "ExecuteSQLTask": Entry("Execute SQL Task", "ssisdb.runtime.tasks.execute_sql:ExecuteSqlTask"),

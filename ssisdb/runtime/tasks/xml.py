@@ -170,12 +170,16 @@ def _transform(context: TaskContext, source: Element) -> None:
     sheet = _document(context, "SecondOperandType", "SecondOperand")
     if sheet.xpath("//ms:script", namespaces=_MICROSOFT_XSLT):
         raise Unsupported("msxsl:script in a style sheet")
-    result = etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)(source.getroottree())
+    result: Any = etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)(source.getroottree())
     _save(context, str(result), bytes(result))
 
 
 def _compare(context: TaskContext, source: Element) -> tuple[str, str | None]:
-    options = DiffOptions(context.properties.integer("DiffOptions"))
+    saved = context.properties.text("DiffOptions")
+    options = DiffOptions(int(saved) if saved.isdecimal() else 0)
+    for option in DiffOptions:  # The designer saves their names.
+        if str(option.name).replace("_", "") in saved.upper():
+            options |= option
     other = _document(context, "SecondOperandType", "SecondOperand")
     same = _canonical(source, options) == _canonical(other, options)
     failed = not same and context.properties.flag("FailOnDifference")

@@ -52,10 +52,12 @@ def test_pyodbc_reads_and_writes_every_type(database, odbc):
     assert stored[:13] + stored[14:] == expected[0][:13] + expected[0][14:]  # pyodbc drops a time's fraction
 
 
-@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    ("odbc", "fast"), [("microsoft", False), ("microsoft", True), ("freetds", False)], indirect=["odbc"]
+)
 def test_pyodbc_runs_a_prepared_statement_many_times(database, odbc, fast):
     database.execute("CREATE TABLE t (id int, amount decimal(9,2), name nvarchar(10), data varbinary(4))")
-    rows = [(n, Decimal(n) / 4, None if n % 3 else f"n{n}", None) for n in range(200)]
+    rows = [(n, Decimal(n) / 4, None if n % 3 else f"n{n}", b"ab") for n in range(200)]
     cursor = odbc.cursor()
     cursor.fast_executemany = fast
     cursor.executemany("INSERT INTO t VALUES (?, ?, ?, ?)", rows)
@@ -79,6 +81,20 @@ def test_pyodbc_sends_a_table_valued_parameter(database):
     database.execute("CREATE PROCEDURE total @ids ids READONLY AS SELECT SUM(id) FROM @ids")
     with closing(pyodbc.connect(odbc_string(database, "microsoft"))) as connection:
         assert connection.execute("{CALL total (?)}", [["ids", "dbo", (1,), (2,)]]).fetchval() == 3
+
+
+def test_odbc_catalog_functions(database, odbc):
+    database.execute("CREATE TABLE people (id int IDENTITY PRIMARY KEY, name nvarchar(10), born datetime2(3) NOT NULL)")
+    database.execute("CREATE VIEW everyone AS SELECT name FROM people")
+    cursor = odbc.cursor()
+    tables = cursor.tables(schema="dbo", tableType="TABLE").fetchall()
+    assert [tuple(row[1:4]) for row in tables] == [("dbo", "people", "TABLE")]
+    assert [(*row[3:7], row[10]) for row in cursor.columns("people").fetchall()] == [
+        ("id", pyodbc.SQL_INTEGER, "int identity", 10, 0),
+        ("name", pyodbc.SQL_WVARCHAR, "nvarchar", 10, 1),
+        ("born", pyodbc.SQL_TYPE_TIMESTAMP, "datetime2", 23, 0),
+    ]
+    assert [row[3] for row in cursor.primaryKeys("people").fetchall()] == ["id"]
 
 
 @pytest.mark.parametrize("encrypt", ["no", "strict;ServerCertificate={}"])
@@ -156,8 +172,9 @@ def test_tsql(database):
 
 
 def test_freebcp_copies_out_and_in(database, tmp_path):
-    expected = all_types.create(database, without=["xml"])
-    all_types.create(database, "copy", without=["xml"], filled=False)
-    run_freetds(database, "freebcp", "everything", "out", str(tmp_path / "rows"), "-n")
-    run_freetds(database, "freebcp", "copy", "in", str(tmp_path / "rows"), "-n")
+    lossy = ["xml", "datetime2(6)", "datetimeoffset(0)"]  # in freebcp's own text form
+    expected = all_types.create(database, without=lossy)
+    all_types.create(database, "copy", without=lossy, filled=False)
+    run_freetds(database, "freebcp", "everything", "out", str(tmp_path / "rows"), "-c")
+    run_freetds(database, "freebcp", "copy", "in", str(tmp_path / "rows"), "-c")
     assert database.rows("SELECT * FROM copy") == expected

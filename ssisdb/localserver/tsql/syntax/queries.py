@@ -66,7 +66,7 @@ def subquery(cursor: Cursor) -> nodes.Query:
     first = inner.first_select
     if first and first.into:
         raise CompileError(156, "Incorrect syntax near the keyword 'INTO'.", severity=15, line=line)
-    if first and any(isinstance(item, nodes.SelectItem) and item.variable for item in first.items):
+    if _assigns(inner):
         raise CompileError(102, "Incorrect syntax near '='.", severity=15, line=line)
     check_ordered(inner, line)
     return inner
@@ -84,8 +84,15 @@ def check_ordered(inner: nodes.Query, line: int) -> None:
 
 
 def bare_query(cursor: Cursor) -> nodes.Query:
+    line = cursor.token.line
     with cursor.nested():
         body = _union(cursor)
+    if isinstance(body, nodes.SetOperation) and _assigns(body):
+        message = (
+            "Variable assignment is not allowed in a statement containing a top level UNION, INTERSECT or EXCEPT "
+            "operator."
+        )
+        raise CompileError(10734, message, line=line)
     order = calls.order_by(cursor) if cursor.at("ORDER") else ()
     offset = fetch = None
     if order and cursor.accept("OFFSET"):
@@ -102,6 +109,14 @@ def bare_query(cursor: Cursor) -> nodes.Query:
     if isinstance(body, nodes.Query) and not body.order and not body.serialize:
         body = body.body
     return nodes.Query(body, order, offset, fetch, serialize)
+
+
+def _assigns(body: nodes.QueryBody) -> bool:
+    if isinstance(body, nodes.SetOperation):
+        return any(map(_assigns, body.operands))
+    if isinstance(body, nodes.Select):
+        return isinstance(body.items[0], nodes.SelectItem) and body.items[0].variable is not None
+    return isinstance(body, nodes.Query) and _assigns(body.body)
 
 
 def _union(cursor: Cursor) -> nodes.QueryBody:

@@ -66,7 +66,8 @@ def windows_zones() -> dict[str, str]:
     """The IANA zone of each Windows name, in lower case."""
     from tzlocal.windows_tz import win_tz
 
-    return {name.lower(): zone for name, zone in win_tz.items()}
+    retired = {"Kamchatka Standard Time": "Asia/Kamchatka", "Mid-Atlantic Standard Time": "Etc/GMT+2"}
+    return {name.lower(): zone for name, zone in (win_tz | retired).items()}
 
 
 def _at_time_zone(call: Call) -> Operation:

@@ -75,11 +75,12 @@ def _end(call: Call) -> Operation:
 
 def _substring(call: Call) -> Operation:
     call.expect(3)
-    call.require(0, t.TEXTS | t.BINARIES | {Kind.IMAGE, Kind.TIMESTAMP})
+    if call.types[0].kind not in t.TEXTS | t.BINARIES | {Kind.IMAGE, Kind.TIMESTAMP}:
+        raise call.invalid(0)
     for index in (1, 2):
         call.require(index, t.NUMBERS)
     source = call.types[0]
-    result = call.text(0, long=True) if source.kind in t.TEXTS | {Kind.NULL} else t.varbinary(source.length)
+    result = call.text(0, long=True) if source.kind in t.TEXTS else t.varbinary(source.length)
     if source.kind in t.OLD_LOBS:
         result = resized(result, t.MAX_BYTES)
     result = _shortened(call, result, 2)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ssisdb.connections.link import LoadOptions
 from ssisdb.connections.manager import DATABASE_KINDS
+from ssisdb.dataflow.bulk_insert.file import TerminatedFile
 from ssisdb.dtsx.details import DataFileType
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SsisError, Unsupported
@@ -27,9 +29,6 @@ class BulkInsertTask(Task):
         _code_page(properties)
 
     def execute(self, context: TaskContext) -> None:
-        from ssisdb.connections.link import LoadOptions
-        from ssisdb.connections.terminated_file import TerminatedFile
-
         properties, flag = context.properties, context.properties.flag
         options = LoadOptions(
             flag("KeepNulls"), flag("CheckConstraints", True), flag("FireTriggers"), flag("TableLock")

@@ -1,6 +1,5 @@
 """Reads a data file as BULK INSERT does: a field for each column of the table, and no text qualifiers."""
 
-import codecs
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ssisdb.connections.link import Block, Field, Link
-from ssisdb.connections.text_files import code_page_by_mark
-from ssisdb.datatypes.code_pages import codec_name
+from ssisdb.dataflow.flatfile.decoding import utf8_blocks
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, digits
 from ssisdb.datatypes.names import describe
@@ -63,19 +61,13 @@ class TerminatedFile:
             yield pl.Series([rest])
 
     def _texts(self) -> Iterator[str]:
-        code_page = self.code_page
         try:
             with self.path.open("rb") as file:
-                data, code_page = code_page_by_mark(file.read(_CHUNK_BYTES), code_page)
-                decoder = codecs.getincrementaldecoder(codec_name(code_page))()
-                while data:
-                    yield decoder.decode(data)
-                    data = file.read(_CHUNK_BYTES)
-                yield decoder.decode(b"", final=True)
+                yield from map(bytes.decode, utf8_blocks(file, self.code_page, _CHUNK_BYTES))
         except OSError as error:
             raise SsisError(f"{self.path} cannot be read: {error.strerror}.", 0xC002F304) from None
-        except UnicodeError:
-            raise SsisError(f"{self.path} is not text in code page {code_page}. Set the task's CodePage.") from None
+        except SsisError as error:
+            raise SsisError(f"{self.path}: {error} The task's own CodePage and DataFileType count here.") from None
 
     def _block(
         self, link: Link, rows: pl.DataFrame, fields: Sequence[Field], loaded: Sequence[bool], locale_id: int

@@ -1,0 +1,1 @@
+"""The statements that define databases and their objects."""

@@ -1,0 +1,1 @@
+"""Runs batches and modules, statement by statement."""

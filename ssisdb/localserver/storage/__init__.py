@@ -1,0 +1,1 @@
+"""Databases as SQLite files: rows, catalogs, locks and transactions."""

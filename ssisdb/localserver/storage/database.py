@@ -1,0 +1,96 @@
+"""A database's file, and what its sessions share: the committed catalog and the counters."""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+from ssisdb.localserver.catalog import Catalog, Entry, family
+from ssisdb.localserver.environment import Connection
+from ssisdb.localserver.schema import SchemaObject, Table, UserType
+from ssisdb.localserver.storage import codec
+from ssisdb.localserver.values import collation
+
+FIRST_OBJECT_ID = 1_000_000
+ROWVERSION = 0  # the counter's key; those of identity columns are their tables' ids
+
+# Our own locks keep writers apart. SQLite is busy only for moments, while it recovers or restarts its log.
+_BUSY_MILLISECONDS = 30_000
+
+
+class Database:
+    """Without a path it is one session's scratch space, which SQLite keeps in memory until it grows."""
+
+    def __init__(self, id: int, path: Path | None) -> None:
+        self.id = id
+        self.path = path
+        self.catalog = Catalog()
+        # The last value, and whether it was handed out. No rollback takes one back; any commit stores them all.
+        self.counters: dict[int, tuple[int, bool]] = {}
+        self.unsaved: set[int] = set()
+        self.dropped = False
+        # While one connection stays open, SQLite does not fold the log back each time that a session ends.
+        self._keeper = self._load() if path else None
+        items = [*self.catalog.all(SchemaObject), *self.catalog.all(UserType)]
+        ids = [each.id for table in self.catalog.all(Table) for each in (*table.constraints, *table.indexes)]
+        self.object_ids = itertools.count(max([FIRST_OBJECT_ID, *ids, *(item.id for item in items)]) + 1)
+
+    def connect(self) -> Connection:
+        connection = Connection(str(self.path or ""), statementcachesize=256)
+        connection.installed = set()
+        collation.register(connection)
+        connection.set_busy_timeout(_BUSY_MILLISECONDS)
+        # In WAL mode, NORMAL loses no commit when the process dies, and stays whole when the machine does.
+        connection.execute(f"PRAGMA synchronous = {'NORMAL' if self.path else 'OFF'}; PRAGMA cache_size = -32000")
+        return connection
+
+    def _load(self) -> Connection:
+        connection = self.connect()
+        connection.pragma("journal_mode", "wal")
+        connection.execute(
+            "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, json TEXT NOT NULL);"
+            "CREATE TABLE IF NOT EXISTS counters (id INTEGER PRIMARY KEY, last TEXT NOT NULL, used INTEGER NOT NULL)"
+        )
+        texts = connection.execute("SELECT json FROM entries ORDER BY rowid")
+        self.catalog = Catalog().changed(codec.decode(text) for (text,) in texts)
+        rows = connection.execute("SELECT id, last, used FROM counters")
+        self.counters = {id: (int(last), bool(used)) for id, last, used in rows}
+        return connection
+
+    def seed(self, entries: list[Entry]) -> None:
+        """Give a new database its first entries."""
+        assert self._keeper
+        with self._keeper:
+            save_entries(self._keeper, entries, ())
+        self.catalog = self.catalog.changed(entries)
+
+    def set_counter(self, key: int, state: tuple[int, bool] | None) -> None:
+        if state is None:
+            self.counters.pop(key, None)
+        else:
+            self.counters[key] = state
+        if self.path:
+            self.unsaved.add(key)
+
+    def save_counters(self, connection: Connection) -> None:
+        for key in self.unsaved:
+            if state := self.counters.get(key):
+                connection.execute("REPLACE INTO counters VALUES (?, ?, ?)", (key, str(state[0]), state[1]))
+            else:
+                connection.execute("DELETE FROM counters WHERE id = ?", (key,))
+
+    def close(self) -> None:
+        if self._keeper:
+            self._keeper.close()
+
+
+def save_entries(connection: Connection, put: Iterable[Entry], remove: Iterable[Entry]) -> None:
+    for entry in remove:
+        connection.execute("DELETE FROM entries WHERE key = ?", (_key(entry),))
+    for entry in put:
+        upsert = "INSERT INTO entries VALUES (?, ?) ON CONFLICT DO UPDATE SET json = excluded.json"
+        connection.execute(upsert, (_key(entry), codec.encode(entry)))
+
+
+def _key(entry: Entry) -> str:
+    parts = entry.key if isinstance(entry.key, tuple) else (entry.key,)
+    return " ".join((family(entry).__name__, *map(str, parts)))

@@ -1,0 +1,73 @@
+"""The data folder: its format version, the lock that keeps a second server out, and the sequences' file."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import apsw
+
+FORMAT_VERSION = 1
+
+
+class FolderError(OSError):
+    """The data folder cannot be used."""
+
+
+class Folder:
+    """`state.sqlite` holds what no transaction may roll back. SQLite's exclusive lock on it dies with the process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._mutex = threading.Lock()
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._state = apsw.Connection(str(path / "state.sqlite"))
+        try:
+            self._open()
+        except BaseException:
+            self._state.close()
+            raise
+
+    def _open(self) -> None:
+        try:
+            self._state.pragma("locking_mode", "exclusive")
+            self._state.pragma("journal_mode", "wal")
+            self._state.execute("PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT")
+        except apsw.BusyError:
+            raise FolderError(f"Another server is using the data folder {self.path}. Stop it first.") from None
+        version = self._state.pragma("user_version")
+        if version > FORMAT_VERSION:
+            raise FolderError(
+                f"The data folder {self.path} has format {version}, and this ssisdb reads formats up to "
+                f"{FORMAT_VERSION}. Upgrade ssisdb."
+            )
+        if version == 0:
+            with self._state:
+                self._state.execute("CREATE TABLE sequences (name TEXT PRIMARY KEY, last TEXT NOT NULL)")
+                self._state.pragma("user_version", FORMAT_VERSION)
+
+    def database_path(self, file: str) -> Path:
+        return self.path / f"{file}.db"
+
+    def database_files(self) -> set[str]:
+        return {path.stem for path in self.path.glob("*.db")}
+
+    def remove(self, file: str) -> None:
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self.database_path(file)}{suffix}").unlink(missing_ok=True)
+
+    def last_value(self, sequence: str) -> int | None:
+        with self._mutex:
+            return self._last(sequence)
+
+    def _last(self, sequence: str) -> int | None:
+        rows = self._state.execute("SELECT last FROM sequences WHERE name = ?", (sequence,)).fetchall()
+        return int(rows[0][0]) if rows else None
+
+    def advance(self, sequence: str, following: Callable[[int | None], int]) -> int:
+        with self._mutex:
+            value = following(self._last(sequence))
+            self._state.execute("REPLACE INTO sequences VALUES (?, ?)", (sequence, str(value)))
+            return value
+
+    def close(self) -> None:
+        self._state.close()

@@ -1,0 +1,1 @@
+"""The views, functions and procedures that come with the server."""

@@ -1,0 +1,32 @@
+import pytest
+
+from ssisdb.connections.statement import name_parts, parse_statement
+from ssisdb.errors import SsisError
+
+
+@pytest.mark.parametrize(
+    ("sql", "written"),
+    [
+        ("dbo.p ?, ? OUTPUT", "EXEC dbo.p @a , @b OUTPUT"),
+        ("[my db].[dbo].[p] ?,?", "EXEC [my db].[dbo].[p] @a , @b"),
+        ("? = p ?", "EXEC @a = p @b"),
+        ("{call dbo.p(?, ?)}", "EXEC dbo.p @a , @b OUTPUT"),
+        ("{ ? = CALL [a p] (?) }", "EXEC @a = [a p] @b OUTPUT"),
+        ("-- first\nSELECT ?, ?", "-- first SELECT @a , @b"),
+        ("again: SELECT ?, ?", "again: SELECT @a , @b"),
+    ],
+)
+def test_a_call_is_written_as_exec(sql, written):
+    assert parse_statement(sql).with_names(["@a", "@b"], [False, True]).split() == written.split()
+
+
+def test_only_a_plain_query_is_known_not_to_write():
+    assert not parse_statement("SELECT 'delete' FROM [insert] -- update").may_write
+    assert all(parse_statement(sql).may_write for sql in ("SELECT 1 INTO t", "p", "WITH c AS (SELECT 1) DELETE t"))
+
+
+def test_names_lose_their_quotes():
+    assert name_parts("db..[a.]]b]") == ["db", "", "a.]b"]
+    assert name_parts('"dbo"."Order Details"') == ["dbo", "Order Details"]
+    with pytest.raises(SsisError, match="not the name"):
+        name_parts("[t]; DROP TABLE t")

@@ -1,0 +1,156 @@
+from datetime import datetime
+from decimal import Decimal
+
+import pytest
+
+from tests.support import packages
+from tests.support.flows import IGNORE, REDIRECT, Flow
+from tests.support.flows_database import destination, run_on, source
+
+ROW_BY_ROW = {"AccessMode": 0}
+EXTREMES = {
+    "datetime2(7)": ("DBTIMESTAMP2,7", "'0001-01-01 00:00:00.0000001'", "'9999-12-31 23:59:59.9999999'"),
+    "datetimeoffset(7)": (
+        "DBTIMESTAMPOFFSET,7",
+        "'0001-01-01 14:00:00 +14:00'",
+        "'9999-12-31 09:59:59.9999999 -14:00'",
+    ),
+    "datetime": ("DBTIMESTAMP", "'17530101'", "'99991231 23:59:59.997'"),
+    "smalldatetime": ("DBTIMESTAMP", "'19000101'", "'20790606 23:59'"),
+    "time(7)": ("DBTIME2,7", "'00:00'", "'23:59:59.9999999'"),
+    "decimal(38,10)": ("NUMERIC,38,10", f"-{'9' * 28}.{'9' * 10}", "0.0000000001"),
+    "money": ("CY", "-922337203685477.5808", "922337203685477.5807"),
+    "bigint": ("I8", "-9223372036854775808", "9223372036854775807"),
+    "nvarchar(max)": ("NTEXT", "N''", "REPLICATE(CAST(N'😀é' AS nvarchar(max)), 9000)"),
+    "varchar(max)": ("TEXT,1252", "''", "REPLICATE(CAST('€' AS varchar(max)), 9000)"),
+    "varbinary(max)": ("IMAGE", "0x", "0x00FF00"),
+    "nchar(3)": ("WSTR,3", "N''", "N'😀'"),
+    "binary(2)": ("BYTES,2", "0x", "0xFFFF"),
+    "uniqueidentifier": ("GUID", "NEWID()", "NEWID()"),
+    "xml": ("NTEXT", "N'<a/>'", "N'<é>1</é>'"),
+    "text": ("TEXT,1252", "''", "'é'"),
+    "ntext": ("NTEXT", "N''", "N'Ж'"),
+    "image": ("IMAGE", "0x01", "0xD1D2"),
+}
+
+
+def load(database, types, rows, table="t", *, batch_rows=None, **settings):
+    flow = Flow(batch_rows=batch_rows)
+    errors = destination(flow, flow.rows(types, rows), table, **settings)
+    flow.collect(errors, "bad", [next(iter(types)), "ErrorCode"])
+    return run_on(database, flow)
+
+
+def numbers(database):
+    return [n for (n,) in database.rows("SELECT n FROM t ORDER BY n")]
+
+
+@pytest.mark.parametrize("mode", [0, 3])
+def test_every_type_goes_from_table_to_table_unchanged(database, mode):
+    columns = ", ".join(f"c{at} {type}" for at, type in enumerate(EXTREMES))
+    database.execute(f"CREATE TABLE a (n int, {columns}); CREATE TABLE b (n int, {columns})")
+    for n in (1, 2):
+        database.execute(f"INSERT a VALUES ({n}, {', '.join(case[n] for case in EXTREMES.values())})")
+    database.execute("INSERT a (n) VALUES (3)")
+    flow = Flow()
+    types = {"n": "I4"} | {f"c{at}": case[0] for at, case in enumerate(EXTREMES.values())}
+    destination(flow, source(flow, types, table="a"), "b", AccessMode=mode)
+    assert run_on(database, flow).errors == []
+    # pytds drops the seventh digit, so the server spells out the times.
+    shown = ", ".join(f"CAST(c{at} AS varchar(40))" if "(7)" in type else f"c{at}" for at, type in enumerate(EXTREMES))
+    assert database.rows(f"SELECT {shown} FROM b ORDER BY n") == database.rows(f"SELECT {shown} FROM a ORDER BY n")
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected", "fired"),
+    [
+        ({}, (1, "default"), 0),
+        ({"FastLoadKeepNulls": True, "FastLoadKeepIdentity": True}, (7, None), 0),
+        ({"FastLoadOptions": "FIRE_TRIGGERS,ROWS_PER_BATCH = 5,ORDER(id ASC)"}, (1, "default"), 1),
+        ({"kind": "SQLServerDestination", "BulkInsertKeepIdentity": True}, (7, "default"), 0),
+        ({"kind": "ADONETDestination", "UseBulkInsertWhenPossible": True}, (1, "default"), 0),
+        ({"kind": "ADONETDestination", "columns": ["s"]}, (1, None), 1),
+        ({"AccessMode": 2, "SqlCommand": "select s from [dbo].[t]", "columns": ["s"]}, (1, None), 1),
+    ],
+)
+def test_identity_nulls_and_triggers_follow_the_options(database, settings, expected, fired):
+    database.execute("CREATE TABLE t (id int IDENTITY, s varchar(9) DEFAULT 'default'); CREATE TABLE log (n int)")
+    database.execute("CREATE TRIGGER logged ON t AFTER INSERT AS INSERT log VALUES (1)")
+    assert load(database, {"id": "I4", "s": "STR,9,1252"}, [(7, None)], **settings).errors == []
+    assert (database.rows("SELECT * FROM t"), database.value("SELECT COUNT(*) FROM log")) == ([expected], fired)
+
+
+def test_check_constraints_apply_only_when_asked(database):
+    database.execute("CREATE TABLE t (n int CHECK (n > 0))")
+    assert "CHECK" in load(database, {"n": "I4"}, [(-1,)]).failure.upper()
+    assert load(database, {"n": "I4"}, [(-2,)], FastLoadOptions="TABLOCK").errors == []
+    assert numbers(database) == [-2]
+
+
+def test_row_by_row_fires_a_trigger_for_each_row(database):
+    database.execute("CREATE TABLE t (n int); CREATE TABLE log (n int)")
+    database.execute("CREATE TRIGGER logged ON t AFTER INSERT AS INSERT log SELECT COUNT(*) FROM inserted")
+    assert load(database, {"n": "I4"}, [(n,) for n in range(20)], **ROW_BY_ROW).errors == []
+    assert database.rows("SELECT n FROM log") == [(1,)] * 20
+
+
+@pytest.mark.parametrize(("settings", "kept"), [({}, 0), ({"FastLoadMaxInsertCommitSize": 10}, 30), (ROW_BY_ROW, 34)])
+def test_a_failure_names_its_row_and_keeps_only_what_was_committed(database, settings, kept):
+    database.execute("CREATE TABLE t (n int PRIMARY KEY)")
+    rows = [(3 if n == 34 else n,) for n in range(50)]
+    assert "Row 35:" in load(database, {"n": "I4"}, rows, batch_rows=20, **settings).failure
+    assert numbers(database) == list(range(kept))
+
+
+@pytest.mark.parametrize("settings", [{}, {"FastLoadMaxInsertCommitSize": 7}, ROW_BY_ROW])
+def test_only_the_bad_rows_are_redirected(database, settings):
+    database.execute("CREATE TABLE t (n int PRIMARY KEY, s varchar(2) NOT NULL, at datetime)")
+    now = datetime(2024, 1, 1)
+    odd = {5: (4, "a", now), 20: (20, "long", now), 21: (21, None, now), 60: (60, "a", datetime(1700, 1, 1))}
+    rows = [odd.get(n, (n, "a", now)) for n in range(100)]
+    columns = {"n": "I4", "s": "STR,9,1252", "at": "DBTIMESTAMP"}
+    ran = load(database, columns, rows, batch_rows=40, on_error=REDIRECT, **settings)
+    assert ran.rows("bad") == [(4, -1071607683), (20, -1071607688), (21, -1071607683), (60, -1071607686)]
+    assert numbers(database) == [n for n in range(100) if n not in odd]
+
+
+def test_ignored_rows_are_counted(database):
+    database.execute("CREATE TABLE t (n int PRIMARY KEY)")
+    ran = load(database, {"n": "I4"}, [(1,), (1,), (2,)], on_error=IGNORE)
+    assert "1 rows were not written" in " ".join(event.text for event in ran.events)
+    assert numbers(database) == [1, 2]
+
+
+def test_numbers_are_converted_as_ssis_does_and_not_as_an_insert_would(database):
+    database.execute("CREATE TABLE t (n int, d decimal(5, 2))")
+    assert load(database, {"n": "R8", "d": "R8"}, [(2.5, 1.239), (3.5, -1.239)]).errors == []
+    assert database.rows("SELECT * FROM t ORDER BY n") == [(2, Decimal("1.23")), (4, Decimal("-1.23"))]
+
+
+def test_two_loads_and_a_source_of_one_table_do_not_block_each_other(database):
+    database.execute("CREATE TABLE t (n int); INSERT t VALUES (1), (2), (3)")
+    flow = Flow(batch_rows=1)
+    destination(flow, source(flow, {"n": "I4"}, sql="SELECT n + 10 AS n FROM t WHERE n < 10"), "t")
+    destination(flow, flow.rows({"n": "I4"}, [(21,), (22,), (23,)]), "", AccessMode=4, OpenRowsetVariable="User::table")
+    assert run_on(database, flow, packages.variable("table", "dbo.t")).errors == []
+    assert numbers(database) == [1, 2, 3, 11, 12, 13, 21, 22, 23]
+
+
+def test_a_source_that_fails_late_leaves_no_rows(database):
+    database.execute("CREATE TABLE t (n int)")
+    flow = Flow(batch_rows=1)
+    destination(flow, source(flow, {"n": "I4"}, sql="SELECT 1 AS n UNION ALL SELECT 2; RAISERROR('late', 16, 1)"), "t")
+    assert "late" in run_on(database, flow).failure
+    assert numbers(database) == []
+
+
+def test_the_sql_server_destination_takes_a_range_of_rows(database):
+    database.execute("CREATE TABLE t (n int)")
+    settings = {"kind": "SQLServerDestination", "BulkInsertFirstRow": 3, "BulkInsertLastRow": 5}
+    assert load(database, {"n": "I4"}, [(n,) for n in range(1, 9)], batch_rows=2, **settings).errors == []
+    assert numbers(database) == [3, 4, 5]
+
+
+def test_a_missing_column_fails_validation(database):
+    database.execute("CREATE TABLE t (n int)")
+    assert 'no column "m"' in load(database, {"m": "I4"}, [(1,)]).failure

@@ -1,0 +1,58 @@
+"""sql/ under ScriptDom, Microsoft's parser of T-SQL, which the formatter maxdop wraps."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ssisdb.catalog.install import script
+from ssisdb.catalog.sources import SQL_FOLDER
+from ssisdb.connections.batches import code_only
+
+MAXDOP = Path(sys.executable).parent / "maxdop"
+# The 2016 grammar takes any name for a function. These came with 2017 to 2025.
+NEWER_FUNCTIONS = """
+    APPROX_COUNT_DISTINCT APPROX_PERCENTILE_CONT APPROX_PERCENTILE_DISC BASE64_DECODE BASE64_ENCODE BIT_COUNT CONCAT_WS
+    CURRENT_TIMEZONE CURRENT_TIMEZONE_ID DATE_BUCKET DATETRUNC GENERATE_SERIES GET_BIT GREATEST JSON_ARRAY JSON_ARRAYAGG
+    JSON_OBJECT JSON_OBJECTAGG JSON_PATH_EXISTS LEAST LEFT_SHIFT PRODUCT REGEXP_\\w+ RIGHT_SHIFT SET_BIT STRING_AGG
+    TRANSLATE TRIM UNISTR"""
+# What Azure SQL Database, Express or a login without server rights lacks.
+UNPORTABLE = r"xp_\w+|OPENROWSET|OPENQUERY|CREATE ASSEMBLY|BEGIN DIALOG|TRUSTWORTHY|USE|(master|msdb|tempdb|SSISDB)\.\w+"
+
+
+def unparsed(path, version):
+    checked = subprocess.run([MAXDOP, "--check", "--parser-version", version, path], capture_output=True, text=True)
+    return [line for line in (checked.stdout + checked.stderr).splitlines() if "would be reformatted" not in line]
+
+
+@pytest.mark.parametrize("version", ["2016", "2022"])
+def test_every_file_and_the_install_script_parse(tmp_path, version):
+    (tmp_path / "install.sql").write_text(script(), encoding="utf-8")
+
+    assert unparsed(SQL_FOLDER, version) == []
+    assert unparsed(tmp_path, version) == []
+
+
+def test_the_parser_refuses_what_2016_lacks(tmp_path):
+    (tmp_path / "new.sql").write_text("SELECT 1 WHERE 1 IS DISTINCT FROM 2;")
+
+    assert "could not be parsed" in unparsed(tmp_path, "2016")[0]
+    assert unparsed(tmp_path, "2022") == []
+
+
+@pytest.mark.parametrize("pattern", [rf"({'|'.join(NEWER_FUNCTIONS.split())})\s*\(", rf"({UNPORTABLE})\b"], ids=["new", "rare"])
+def test_nothing_is_used_that_a_supported_server_lacks(pattern):
+    texts = {file.name: code_only(file.read_text(encoding="utf-8")) for file in SQL_FOLDER.rglob("*.sql")}
+
+    assert len(texts) > 100
+    assert [name for name, text in texts.items() if re.search(rf"(?<![\w@.]){pattern}", text, re.IGNORECASE)] == []
+
+
+def test_every_error_that_is_raised_has_a_text():
+    texts = (SQL_FOLDER / "errors/internal.error_texts.sql").read_text(encoding="utf-8")
+    others = (file for file in SQL_FOLDER.rglob("*.sql") if file.name != "internal.error_texts.sql")
+    raised = {number for file in others for number in re.findall(r"\b27\d{3}\b", code_only(file.read_text(encoding="utf-8")))}
+
+    assert raised == set(re.findall(r"\((27\d{3}), N'", texts))
