@@ -89,7 +89,14 @@ def _attempt(options: ConnectionString, address: Address, encryption: int) -> An
                 transport.encrypt(options, address.host, strict=False)
 
         tds.main_session.parse_prelogin = read_prelogin
-        tds.login()
+        try:
+            tds.login()
+        except tds_base.DatabaseError:
+            # "Login failed" comes last; the error before it, such as 4060, gives the cause.
+            errors = [message for message in tds.main_session.messages if message["severity"] > 10]
+            if not errors:
+                raise
+            raise tds_base._create_exception_by_message(errors[0]) from None
     except BaseException:
         transport.close()
         raise

@@ -142,7 +142,7 @@ def record(frame: Frame, module: Module, node: tree.CreateModule) -> None:
     binder = Binder(inner, scoped=False)
     try:
         if isinstance(module, Routine):
-            module = _with_signature(module, node, binder)
+            module = inner.module = _with_signature(module, node, binder)
         if node.query:
             module = replace(module, columns=_query_columns(module, node, node.query, binder))
         places.change(frame, module.database, [module])
