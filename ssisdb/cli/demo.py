@@ -86,7 +86,7 @@ def _tour(address: str) -> None:
         _query(connection, "SELECT * FROM ExpeditionDenali.dbo.ScaledSalary")
 
         _step("Running 6-Failure.dtsx, which fails on purpose (status 4)")
-        failed = catalog.run("EDW/ExpeditionDenali/6-Failure.dtsx", check=False).execution_id
+        failed = catalog.run("EDW/ExpeditionDenali/6-Failure.dtsx", environment="Production", check=False).execution_id
         _query(connection, _EXECUTION.format(failed))
         _query(connection, _FAILURES.format(failed))
         _query(connection, _MESSAGES.format(failed, "event_name = 'OnError'"))

@@ -111,6 +111,8 @@ def _own_findings(node: Node) -> Iterator[Finding]:
     else:
         found += _caught(lambda: check_loop(node))
         yield from (Finding(node, error) for error in _caught(lambda: node.constraints.problems()))
+    if node.is_handler and node.children and node.definition.name == EventName.QUERY_CANCEL:
+        yield Finding(node, Unsupported("OnQueryCancel event handler"))  # Tasks are interrupted; they never ask.
     if node.parent is None:
         yield from (Finding(node, error) for error in _caught(node.package.problems))
     provisional = bool(found) and _reads_variables(node)

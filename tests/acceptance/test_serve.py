@@ -88,7 +88,7 @@ def test_the_batch_runs_the_package(served, client, send, database):
 
 def test_run_shows_a_success_and_a_failure(served):
     assert "rows written" in served.ssisdb("run", "EDW/ExpeditionDenali/5-Load.dtsx", "--environment", "Production")
-    failure = served.ssisdb("run", "EDW/ExpeditionDenali/6-Failure.dtsx", code=1)
+    failure = served.ssisdb("run", "EDW/ExpeditionDenali/6-Failure.dtsx", "--environment", "Production", code=1)
     assert "PRIMARY KEY" in failure
     assert "failed in" in failure
 

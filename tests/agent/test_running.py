@@ -60,7 +60,7 @@ def test_a_killed_worker_takes_its_children_and_only_its_own_run(site):
     assert site.outcome(other) == SUCCEEDED
 
 
-def test_stop_operation_ends_a_query_a_program_and_a_loop(site):
+def test_stop_operation_ends_a_query_a_program_and_a_data_flow(site):
     site.agent(1)
     query = site.start("Query")
     until(lambda: ("OnPreExecute", r"\Package\Query") in site.events(query))
@@ -72,6 +72,11 @@ def test_stop_operation_ends_a_query_a_program_and_a_loop(site):
     site.execute("EXEC catalog.stop_operation @id", id=gated)
     assert site.outcome(gated) == CANCELED
     assert is_gone(child)
+    flow, written = site.start("Flow"), site.folder / "rows.csv"
+    until(lambda: written.exists() and written.stat().st_size)
+    site.execute("EXEC catalog.stop_operation @id", id=flow)
+    assert site.outcome(flow) == CANCELED
+    assert site.process_id(flow) == site.process_id(site.start("Quick", wait=True)), "the worker had to be killed"
 
 
 def test_a_worker_that_does_not_answer_a_stop_is_killed(site):

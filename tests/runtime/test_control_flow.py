@@ -220,3 +220,8 @@ def test_cancellation_ends_a_running_task_and_starts_no_other():
     ran = run(package(variable("v", 0), steps), cancellation=cancellation, sink=Stopper())
     assert ran.results == {"wait": Result.CANCELED, "Package": Result.CANCELED}
     assert not ran.errors
+
+
+def test_a_handler_of_an_event_that_is_never_raised_is_refused():
+    ran = story(note("a"), handler("OnQueryCancel", note("h")))
+    assert (ran.errors, ran.variables["log"]) == (["OnQueryCancel event handler is not supported."], "")

@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 from ssisdb.catalog.connection import connect
+from tests.support import flows_database
+from tests.support.flows import Flow
 from tests.support.packages import (
     assign,
     chain,
@@ -83,7 +85,12 @@ def _packages():
     slow_query = sql("Query", "db", "INSERT t VALUES (1); WAITFOR DELAY '00:10:00'")
     fresh = "IF OBJECT_ID('tempdb..#t') IS NOT NULL OR @@TRANCOUNT > 0 THROW 50000, 'used', 1; CREATE TABLE #t (i int)"
     hungry = "import time; x = b'x' * 2**29; time.sleep(600)"
+    flow = Flow()
+    digits = "(VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9))"
+    trillion = "SELECT a.n FROM " + ", ".join(f"{digits} AS {name} (n)" for name in "abcdefghijkl")
+    flow.write_file(flows_database.source(flow, {"n": "I4"}, sql=trillion), r"C:\Site\rows.csv")
     return {
+        "Flow.dtsx": flow.package(database()),
         "Quick.dtsx": package(_script("Note", "note")),
         "Gated.dtsx": package(
             variable("i", 0),
