@@ -72,7 +72,7 @@ class CharacterMap(Component):
 
     def _mappings(self) -> list[tuple[Column, Column]]:
         inputs = self.input.columns
-        copies = [(referenced(column, "InputColumnLineageId", inputs), column) for column in self.output.columns]
+        copies = [(referenced(column, "InputColumnLineageID", inputs), column) for column in self.output.columns]
         return [(column, column) for column in inputs if column.writable] + copies
 
     def _mapped(self, text: pl.Series, operations: Operation) -> pl.Series:

@@ -53,4 +53,4 @@ class RowSampling(Component):
         return self.properties.integer("SamplingValue", 1000)
 
     def _copies(self, output: Port) -> list[tuple[Column, Column]]:
-        return [(referenced(column, "InputColumnLineageId", self.input.columns), column) for column in output.columns]
+        return [(referenced(column, "InputColumnLineageID", self.input.columns), column) for column in output.columns]

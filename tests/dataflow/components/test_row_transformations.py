@@ -113,7 +113,7 @@ def mapped(text, flags, **settings):
     input = component.input(source)
     input.column("s", writable=True, MapFlags=flags)
     output = component.output(synchronous=input)
-    output.column("lower", "WSTR,9", MapFlags=256, InputColumnLineageId=source["s"])
+    output.column("lower", "WSTR,9", MapFlags=256, InputColumnLineageID=source["s"])
     flow.collect(output)
     return flow.run()
 
@@ -146,7 +146,7 @@ def sampled(kind, value, seed, batch_rows):
     for name in ("chosen", "others"):
         output = component.output(synchronous=input if kind == "PctSampling" else None, Selected=name == "chosen")
         if kind == "RowSampling":
-            output.column("n", "I4", InputColumnLineageId=numbers["n"])
+            output.column("n", "I4", InputColumnLineageID=numbers["n"])
         flow.collect(output, name)
     result = flow.run()
     assert sorted(result.rows("chosen") + result.rows("others")) == [(n,) for n in range(1000)]
