@@ -1,4 +1,4 @@
-"""Reads a file as blocks of UTF-8, by its declared code page alone. A file that is plainly in another is refused."""
+"""Reads a file as blocks of UTF-8, by its byte-order mark or else its declared code page."""
 
 import codecs
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from ssisdb.dataflow.flatfile.layout import UTF_8, UTF_16
 from ssisdb.datatypes.code_pages import codec_name, decode
 from ssisdb.errors import SsisError
 
-_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = {codecs.BOM_UTF8: UTF_8, codecs.BOM_UTF16_LE: UTF_16, codecs.BOM_UTF16_BE: 1201}
 
 
 @cache
@@ -19,17 +19,17 @@ def is_single_byte(code_page: int) -> bool:
 
 
 def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
-    """Yield blocks that may end anywhere in a row, but not inside a character."""
+    """Yield blocks that may end anywhere in a row, but not inside a character. Refuse what would be garbled."""
     block = file.read(max(size, 4))
-    marked = block.startswith(_UTF_16_MARKS)
-    if code_page == UTF_16 and not marked and block and b"\0" not in block:
+    if mark := next((mark for mark in _MARKS if block.startswith(mark)), None):
+        code_page, block = _MARKS[mark], block[len(mark) :]
+    elif code_page == UTF_16 and block and b"\0" not in block:
         raise SsisError("The file is not UTF-16, but its connection manager has Unicode set.")
-    if code_page != UTF_16 and (marked or block[1:4:2] == b"\0\0"):
+    elif code_page != UTF_16 and block[1:4:2] == b"\0\0":
         raise SsisError("The file is UTF-16. Set Unicode on its connection manager.")
-    codec = "utf-16" if marked else codec_name(code_page)
+    codec = codec_name(code_page)
     decoder = codecs.getincrementaldecoder(codec)()
-    single_byte, ascii_is_itself = is_single_byte(code_page), b"a,".decode(codec_name(code_page), "replace") == "a,"
-    block = block.removeprefix(codecs.BOM_UTF8)
+    single_byte, ascii_is_itself = is_single_byte(code_page), b"a,".decode(codec, "replace") == "a,"
     accents_seen = False
     try:
         while block:
@@ -47,9 +47,11 @@ def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         near = error.object[max(0, error.start - 30) : error.end + 10].decode(codec, "replace")
-        declared = "UTF-8" if code_page == UTF_8 else "UTF-16" if code_page == UTF_16 else f"code page {code_page}"
+        expected = "UTF-8" if code_page == UTF_8 else "UTF-16" if code_page == UTF_16 else f"code page {code_page}"
         raise SsisError(
-            f"The file is not in {declared}, as its connection manager says, near {near!r}. "
+            f"The file is not in {expected}, as its byte-order mark says, near {near!r}."
+            if mark
+            else f"The file is not in {expected}, as its connection manager says, near {near!r}. "
             "Set the CodePage that it was saved in."
         ) from None
 

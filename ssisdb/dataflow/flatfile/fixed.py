@@ -95,7 +95,12 @@ class FixedSplitter:
         """Return text with one character for each unit of width."""
         if self._counts_characters or data.isascii():
             return data.decode()
-        return encode(data.decode(), self._layout.code_page).decode("latin-1")
+        try:
+            return encode(data.decode(), self._layout.code_page).decode("latin-1")
+        except UnicodeEncodeError as error:  # Its byte-order mark has put the file in another code page.
+            raise SsisError(
+                f"Widths count bytes of code page {self._layout.code_page}, which lacks {error.object[error.start]!r}."
+            ) from None
 
     def _bytes(self, units: str) -> bytes:
         return units.encode() if self._counts_characters else self._decoded(units).encode()

@@ -1,18 +1,20 @@
-"""Checks the names row. Columns bind by position, so it is the only sign that a file is not as described."""
+"""Checks the first rows. Columns bind by position, so these are the only sign that a file is not as described."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 from ssisdb.dataflow.flatfile.layout import Format, Layout
 from ssisdb.errors import SsisError
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+_NUMBER_OR_DATE = re.compile(r"[+-]?\d[\d.,:/ -]*")
 
 
 def are_declared(names: Sequence[str], layout: Layout) -> bool:
     return _folded(names) == _folded([column.name for column in layout.columns])
 
 
-def check_names(names: Sequence[str], later_rows: Sequence[Sequence[str]], layout: Layout) -> str | None:
+def check_names(names: Sequence[str], later_rows: Iterable[Sequence[str]], layout: Layout) -> str | None:
     """Raise if the rows would be misread; return a warning if they might be. Renamed columns are usual, and pass."""
     found, declared = _folded(names), _folded([column.name for column in layout.columns])
     for number, row in enumerate(later_rows, 1):
@@ -21,9 +23,9 @@ def check_names(names: Sequence[str], later_rows: Sequence[Sequence[str]], layou
                 f"The column names are {number} filled rows below where they should be, under {_shown(names)}. "
                 "Remove the title, or raise HeaderRowsToSkip."
             )
-    if layout.format is not Format.DELIMITED or len(declared) == 1:
+    if layout.format is not Format.DELIMITED:
         return None
-    if len(found) != len(declared):
+    if len(found) != len(declared) > 1:
         raise SsisError(
             f"The header has {len(found)} fields, {_shown(names)}, but the connection manager has {len(declared)} "
             f"columns. {_likely_cause(names, layout)}"
@@ -33,9 +35,26 @@ def check_names(names: Sequence[str], later_rows: Sequence[Sequence[str]], layou
     if sorted(found) == sorted(declared):
         expected = _shown([column.name for column in layout.columns])
         raise SsisError(f"The columns are in another order: the file has {_shown(names)}, not {expected}.")
-    if not set(found) & set(declared):
-        return f"The first row, {_shown(names)}, is skipped as the header, but holds none of the column names."
-    return None
+    if set(found) & set(declared):
+        return None
+    if any(map(_NUMBER_OR_DATE.fullmatch, found)) and not any(map(_NUMBER_OR_DATE.fullmatch, declared)):
+        raise SsisError(
+            f"The first row, {_shown(names)}, holds values, and would be skipped as the header. Add the header, or "
+            "set ColumnNamesInFirstDataRow to false (with HeaderRowsToSkip 1, if the row is no data)."
+        )
+    return f"The first row, {_shown(names)}, is skipped as the header, but holds none of the column names."
+
+
+def check_separator(rows: Iterable[Sequence[str]], layout: Layout) -> None:
+    """Without a header, a file with another separator would pass for short rows, each wholly in its first column."""
+    lines = []
+    for row in rows:
+        if len(row) != 1:
+            return
+        lines.append(row[0])
+    for separator, word in _SEPARATORS.items():
+        if lines and all(line.count(separator) >= len(layout.columns) - 1 for line in lines):
+            raise SsisError(f"The file seems to be separated by {word}, not by {layout.columns[0].delimiter!r}.")
 
 
 def _likely_cause(names: Sequence[str], layout: Layout) -> str:

@@ -8,13 +8,13 @@ from ssisdb.dataflow.batch import BATCH_BYTES
 from ssisdb.dataflow.flatfile.decoding import utf8_blocks
 from ssisdb.dataflow.flatfile.delimited import DelimitedSplitter
 from ssisdb.dataflow.flatfile.fixed import FixedSplitter
-from ssisdb.dataflow.flatfile.header import are_declared, check_names
+from ssisdb.dataflow.flatfile.header import are_declared, check_names, check_separator
 from ssisdb.dataflow.flatfile.layout import Format, Layout
 from ssisdb.dataflow.flatfile.rows import Rows, Splitter, ending, whole_rows_end
 from ssisdb.errors import SsisError
 
 MAX_ROW_BYTES = 64 << 20
-_TITLE_ROWS = 20  # how far below its place a names row is looked for
+_TITLE_ROWS, _TITLE_BYTES = 20, 1 << 16  # how far below its place a names row is looked for
 
 
 def splitter_for(layout: Layout) -> Splitter:
@@ -48,6 +48,8 @@ class Reader:
         for _ in range(self._layout.data_rows_to_skip):
             if not self._skip_data_row():
                 return
+        if not self._layout.names_row and self._layout.format is Format.DELIMITED and len(self._layout.columns) > 1:
+            check_separator(self._next_rows(), self._layout)
         while True:
             rows, taken = self._splitter.split(self._data, self._final)
             self._data = self._data[taken:]
@@ -106,12 +108,16 @@ class Reader:
         return found[0]
 
     def _check(self, names: list[str]) -> None:
-        if are_declared(names, self._layout):
-            return
-        later: list[list[str]] = []
-        data = self._data[: whole_rows_end(self._data[: 1 << 16], "\n")]
-        while len(later) < _TITLE_ROWS and (found := self._splitter.first_row(data, False)):
-            later.append(found[0])
-            data = data[found[1] :]
-        if warning := check_names(names, later, self._layout):
+        if not are_declared(names, self._layout) and (warning := check_names(names, self._next_rows(), self._layout)):
             self._warn(warning)
+
+    def _next_rows(self) -> Iterator[list[str]]:
+        """Look at a few rows without taking them."""
+        whole = self._final and len(self._data) <= _TITLE_BYTES
+        data = self._data[:_TITLE_BYTES]
+        data = data if whole else data[: whole_rows_end(data, "\n")]
+        for _ in range(_TITLE_ROWS):
+            if not data or (found := self._splitter.first_row(data, whole)) is None:
+                return
+            yield found[0]
+            data = data[found[1] :]

@@ -38,6 +38,9 @@ def load(tmp_path):
         (CLEAN.replace("born\r\n", "born\r\n\r\n"), {"DataRowsToSkip": 1}),
         ("\r\n" + CLEAN.replace("\r\n2", "\r\n\r\n  \r\n2") + "\r\n\r\n", {}),
         (CLEAN.encode("utf-8-sig"), {"CodePage": 65001}),
+        (CLEAN.encode("utf-8-sig"), {}),
+        (CLEAN.encode("utf-8-sig"), {"Unicode": True}),
+        (CLEAN.encode("utf-16"), {}),
         (CLEAN.encode("utf-16"), {"Unicode": True}),
         (codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"), {"Unicode": True}),
         (CLEAN.encode("cp037"), {"CodePage": 37}),
@@ -70,9 +73,10 @@ def test_a_file_as_it_may_be_saved_gives_the_clean_rows(load, content, options):
         (CLEAN.replace("name,born", "born,name"), {}, "another order"),
         (CLEAN.replace("id,name,born", '"id","name","born"'), {}, "Set TextQualifier"),
         (CLEAN.encode(), {}, "Set CodePage to 65001"),
-        (CLEAN.encode("utf-8-sig"), {}, "Set CodePage to 65001"),
         (CLEAN, {"CodePage": 65001}, "not in UTF-8"),
-        (CLEAN.encode("utf-16"), {}, "Set Unicode"),
+        (CLEAN.partition("\n")[2], {}, "holds values, and would be skipped"),
+        (CLEAN.partition("\n")[2].replace(",", "\t"), {"ColumnNamesInFirstDataRow": False}, "separated by tabs"),
+        (codecs.BOM_UTF8 + CLEAN.encode("cp1252"), {}, "as its byte-order mark says"),
         (CLEAN.encode("utf-16-le"), {}, "UTF-16"),
         (CLEAN, {"Unicode": True}, "not UTF-16"),
         (CLEAN.replace("Zoë", '"Zoë'), {"qualifier": '"'}, 'data row 1, column "id": a text qualifier is not closed'),
@@ -98,8 +102,9 @@ def test_columns_of_one_type_keep_their_own_errors(load):
     assert 'data row 2, column "b"' in load("a,b,c\n1,2,3\n4,x,6\nz,,y\n", dict.fromkeys("abc", "I4")).failure
 
 
-def test_a_missing_header_is_warned_of(load):
-    assert "'1', 'Zoë'" in load(CLEAN.partition("\n")[2]).warnings[0]
+def test_a_header_without_any_of_the_names_is_warned_of(load):
+    result = load(CLEAN.replace("id,name,born", "Nr,Vorname,Geburt"))
+    assert result.rows() == ROWS and "'Nr', 'Vorname'" in result.warnings[0]
 
 
 def test_a_failure_names_the_component_file_row_column_and_value(load):

@@ -12,6 +12,7 @@ from ssisdb.dataflow.flatfile.reader import Reader, splitter_for
 from ssisdb.dataflow.flatfile.writer import Writer
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.model import FlatFileColumn
+from ssisdb.errors import SsisError
 
 TEXT = DataType(Kind.WSTR)
 
@@ -107,7 +108,11 @@ def nearly_plain_files(draw):
 @given(st.tuples(layouts(), NOISE) | nearly_plain_files(), st.sampled_from([5, 16, 10_000]))
 def test_any_text_splits_as_the_plain_reader_splits_it(file, block_bytes):
     layout, text = file
-    assert read(text.encode(), layout, block_bytes) == model(text, layout)
+    expected = model(text, layout)
+    try:
+        assert read(text.encode(), layout, block_bytes) == expected
+    except SsisError as error:
+        assert "seems to be separated by" in str(error) and len(expected[0][0]) == 1
 
 
 @settings(max_examples=100)
