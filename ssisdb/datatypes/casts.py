@@ -37,6 +37,7 @@ from ssisdb.datatypes.moments import (
     offset_minutes,
     ticks_of,
     time_at,
+    today,
 )
 from ssisdb.datatypes.names import type_name
 from ssisdb.datatypes.numbers import fitter, shortest_decimal
@@ -246,7 +247,7 @@ def _tick_reader(
             day, nanoseconds, offset = parse_moment(text, locale_of(locale_id))
         if day is None and target.kind is Kind.DBDATE:
             raise ConversionError(Problem.INVALID)
-        midnight = ticks_of(day or (DAY_ZERO if target.kind is Kind.DATE else date.today()))
+        midnight = ticks_of(day or (DAY_ZERO if target.kind is Kind.DATE else today()))
         return midnight + nanoseconds // 100 - (offset or 0) * TICKS_PER_MINUTE, offset or 0, nanoseconds % 100
 
     def from_days(number: Any) -> tuple[int, int, int]:
@@ -259,7 +260,7 @@ def _tick_reader(
     if source.kind in TEXTS:
         return from_text
     if source.kind in TIMES:
-        return lambda value: (ticks_of(date.today()) + ticks_of(value), 0, 0)
+        return lambda value: (ticks_of(today()) + ticks_of(value), 0, 0)
     if source.kind in TEMPORALS:
         return lambda value: (ticks_of(value), offset_minutes(value), 0)
     if source.kind in INTEGERS and target.kind is Kind.FILETIME:

@@ -1,6 +1,6 @@
 """Dates and times to 100 nanoseconds, which is one digit more than Python's own types keep."""
 
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from typing import TypeVar
 
 TICKS_PER_SECOND = 10_000_000
@@ -12,6 +12,19 @@ DAY_ZERO = datetime(1899, 12, 30)  # of DT_DATE, and of numbers cast to dates
 
 _MICROSECOND = timedelta(microseconds=1)
 _Value = TypeVar("_Value", datetime, time)
+
+_zone: tzinfo | None = None
+
+
+def use_zone(zone: tzinfo | None) -> None:
+    """Set the time zone of `today` for the process, which runs one execution at a time."""
+    global _zone
+    _zone = zone
+
+
+def today() -> date:
+    """Return the day that a time takes when it becomes a date and time."""
+    return datetime.now(_zone).date()
 
 
 class PreciseDateTime(datetime):

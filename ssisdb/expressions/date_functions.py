@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time
 from typing import Any
 
-from ssisdb.datatypes.moments import TICKS_PER_DAY, TICKS_PER_MINUTE, TICKS_PER_SECOND, datetime_at, ticks_of
+from ssisdb.datatypes.moments import TICKS_PER_DAY, TICKS_PER_MINUTE, TICKS_PER_SECOND, datetime_at, ticks_of, today
 from ssisdb.datatypes.numbers import fitter
 from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.types import DataType, Kind
@@ -55,7 +55,7 @@ def boundaries_before(part: str, ticks: Any) -> Any:
 def _utc(value: date | time) -> datetime:
     if isinstance(value, datetime) and value.tzinfo is None:
         return value
-    return datetime.combine(date.today(), value) if isinstance(value, time) else datetime_at(ticks_of(value))
+    return datetime.combine(today(), value) if isinstance(value, time) else datetime_at(ticks_of(value))
 
 
 _FIELDS: dict[str, Callable[[datetime], int]] = {
