@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from ssisdb.cancellation import Cancellation
 from ssisdb.connections.paths import PathMap
 from ssisdb.connections.pool import Pool
+from ssisdb.datatypes.moments import use_zone
 from ssisdb.dtsx.model import Project
 from ssisdb.errors import SsisError
 from ssisdb.runtime.events import DataTap, Sink
@@ -52,6 +53,7 @@ class Run:
         self.guid = f"{{{str(uuid.uuid4()).upper()}}}"
         self.inspected_children: dict[str, list[SsisError]] = {}
         self._timezone = ZoneInfo(settings.timezone) if settings.timezone else request.timezone
+        use_zone(self._timezone)
         self._secrets: list[str] = []
         for secret in request.secrets:
             self.keep_secret(secret)

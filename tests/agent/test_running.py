@@ -111,7 +111,7 @@ def test_what_outlasts_the_grace_period_is_canceled(site):
 
 
 def test_a_newer_schema_is_refused(site):
-    site.execute("INSERT internal.migrations (name) VALUES (N'999_future.sql')")
+    site.execute("INSERT internal.schema_migrations VALUES (N'999_future.sql', SYSDATETIMEOFFSET())")
     agent = AgentProcess(site, site.address, 1)
     assert agent.process.wait(60) == 1
     assert "newer than this agent" in agent.log

@@ -35,6 +35,11 @@ def test_an_expression_variable_is_computed_at_each_read():
     assert (ran.variables["seen"], ran.variables["twice"]) == (10, 14)
 
 
+def test_an_expression_task_without_an_assignment_only_evaluates():
+    assert run(package(variable("v", 2), assign("t", "1 / @v"))).variables["v"] == 2
+    assert not run(package(variable("v", 0), assign("t", "1 / @v"))).succeeded
+
+
 def test_in_its_own_expression_a_variable_is_its_stored_value():
     assert run(package(variable("v", "a", expression='@[User::v] + "b"'))).variables["v"] == "ab"
 
