@@ -1,5 +1,6 @@
 """A package and its project, whatever format they were saved in. Ids are upper-case GUIDs in braces."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -45,6 +46,11 @@ class Parameter:
     required: bool = False
     sensitive: bool = False
     sealed: bool = False  # a value was saved, under a key that we do not have
+
+    @property
+    def variable_id(self) -> str:
+        """The id by which data flows name it: its own, with the bits of the second group inverted."""
+        return re.sub(r"(?<=^\{\w{8}-)[0-9A-F]{4}", lambda group: f"{int(group[0], 16) ^ 0xFFFF:04X}", self.id)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ DTS = "{www.microsoft.com/SqlServer/Dts}"
 SSIS = "{www.microsoft.com/SqlServer/SSIS}"
 
 _Choice = TypeVar("_Choice", bound=IntEnum)
+_DPAPI_HEADER = "AQAAANCMnd8"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
@@ -88,8 +89,11 @@ def property_expressions(element: Element) -> dict[str, str]:
 
 def is_sealed(element: Element) -> bool:
     """Whether the value of an element is still encrypted."""
-    return not attributes(element).keys().isdisjoint(("Encrypted", "Salt")) or any(
-        is_sealed(child) for child in element.iterchildren("*")
+    # In a project's own files a value under a user key has no mark, but it is always a DPAPI blob.
+    return (
+        not attributes(element).keys().isdisjoint(("Encrypted", "Salt"))
+        or (element.text or "").startswith(_DPAPI_HEADER)
+        or any(is_sealed(child) for child in element.iterchildren("*"))
     )
 
 

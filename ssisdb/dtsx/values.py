@@ -94,8 +94,7 @@ def _parameter(saved: Saved, name: str, kind: VariableType, holder: Element | No
     if holder is not None:
         holder = next(holder.iterchildren(DTS + "Property"), holder)
         text = text_of(holder)
-        # A value under a user key has no mark in a project's files, but it is always a DPAPI blob.
-        sealed = is_sealed(holder) or (sensitive and text.startswith("AQAAANCMnd8"))
+        sealed = sensitive and is_sealed(holder)
         if not sealed and (text or not sensitive):
             value = read_value(holder, text, kind, name)
     return Parameter(

@@ -63,7 +63,7 @@ class ScriptObject:
         return self.type_name
 
     def __iter__(self) -> Iterator[object]:
-        items = self._inspect("items")
+        items: list[object] | None = self._inspect("items")
         if items is None:
             raise SsisError(f"The variable holds a {self.type_name}, which has no enumerator.", 0xC001C005)
         return iter(items)

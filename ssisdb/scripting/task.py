@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from weakref import WeakKeyDictionary
 
+from ssisdb.dtsx.details import Script
 from ssisdb.dtsx.model import Result
 from ssisdb.errors import SsisError
 from ssisdb.runtime.task import Task, TaskContext
@@ -28,9 +29,12 @@ class ScriptTask(Task):
             listed_variables(context.properties, context)
         except SsisError as problem:
             yield problem
-        self._prepared(context)
+        if not self._is_placeholder:
+            self._prepared(context)
 
     def execute(self, context: TaskContext) -> Result | None:
+        if self._is_placeholder:
+            return None
         session = Session(self._prepared(context), context.properties, context, context.cancellation)
         with _writing(session.read_write, context), closing(session):
             session.open()
@@ -40,6 +44,12 @@ class ScriptTask(Task):
         if result != Result.SUCCESS:
             raise SsisError("The script returned a failure result.", _SCRIPT_RETURNED_FAILURE)
         return None
+
+    @property
+    def _is_placeholder(self) -> bool:
+        """A task whose script was never opened succeeds in SSIS, and packages hang constraints on such tasks."""
+        script = self.definition.details
+        return not isinstance(script, Script) or not (script.files or script.assembly)
 
     def _prepared(self, context: TaskContext) -> Program:
         self._program = self._program or Program(self.definition.details, context)

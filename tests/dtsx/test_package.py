@@ -4,11 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.datatypes.types import DataType, Kind, VariableType
 from ssisdb.dtsx import details
 from ssisdb.dtsx.kinds import component_kind, task_kind
 from ssisdb.dtsx.load import load_package, parse_package
-from ssisdb.dtsx.model import EvalOp, PrecedenceConstraint, Result
+from ssisdb.dtsx.model import EvalOp, Parameter, PrecedenceConstraint, Result
 from ssisdb.errors import SsisError
 from tests.support import packages as p
 from tests.support.flows import Flow
@@ -202,3 +202,8 @@ def test_size_and_nesting_are_limited(tmp_path):
         file.truncate(101 * 2**20)
     with pytest.raises(SsisError, match="larger than the limit of 100 MB"):
         load_package(tmp_path / "Huge.dtsx")
+
+
+def test_data_flows_know_a_parameter_by_its_id_with_the_second_group_inverted():
+    saved = Parameter(name="p", type=VariableType.INT32, value=1, id="{01234567-0FA5-4000-8000-000000000001}")
+    assert saved.variable_id == "{01234567-F05A-4000-8000-000000000001}"

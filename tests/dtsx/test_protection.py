@@ -78,6 +78,13 @@ def test_what_a_user_key_sealed_stays_sealed():
         return sealed
 
     assert secrets(parse_package(with_sensitive_values(seal), "A.dtsx", "any")) == SEALED
+
+    def seal_without_a_mark(element):
+        sealed = seal(element)
+        del sealed.attrib["Encrypted"]
+        return sealed
+
+    assert secrets(parse_package(with_sensitive_values(seal_without_a_mark), "A.dtsx")) == SEALED
     whole = b'<DTS:Executable xmlns:DTS="www.microsoft.com/SqlServer/Dts" Encrypted="1">AQAAANCMnd8</DTS:Executable>'
     with pytest.raises(SsisError, match="EncryptAllWithUserKey"):
         parse_package(whole, "A.dtsx")

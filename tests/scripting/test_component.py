@@ -155,3 +155,16 @@ def test_a_value_that_does_not_fit_fails_the_flow(case, message):
     script.code("""public override void Input0_ProcessInputRow(Input0Buffer Row) {
         if (Row.which == 1) Row.text = "abc"; else if (Row.which == 2) Row.text = "я"; else Row.amount = 100; }""")
     assert message in flow.run().failure
+
+
+def test_a_script_can_walk_its_own_columns():
+    flow = Flow()
+    script = ScriptComponent(flow)
+    script.input(flow.rows({"id": "I4", "name": "WSTR,5"}, [(1, "a")]), read=["id", "name"])
+    flow.collect(script.output("Output 0", {"all": "WSTR,99"}, synchronous=True))
+    script.code("""public override void Input0_ProcessInputRow(Input0Buffer Row) {
+        var text = ComponentMetaData.OutputCollection["Output 0"].OutputColumnCollection[0].Name + ":";
+        foreach (IDTSInputColumn100 column in ComponentMetaData.InputCollection[0].InputColumnCollection)
+            text += $" {column.DataType}({column.Length})={Row.GetType().GetProperty(column.Name).GetValue(Row)}";
+        Row.all = text; }""")
+    assert flow.run().rows() == [(1, "a", "all: DT_I4(0)=1 DT_WSTR(5)=a")]

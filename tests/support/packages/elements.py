@@ -40,6 +40,12 @@ def variable_id(name):
     return guid("variable " + qualified(name))
 
 
+def parameter_id(name):
+    """What the designer saves for the parameter that data flows know by its `variable_id`."""
+    id = variable_id(name)
+    return f"{id[:10]}{0xFFFF - int(id[10:14], 16):04X}{id[14:]}"
+
+
 def qualified(name):
     return name if "::" in name else f"User::{name}"
 
@@ -113,7 +119,7 @@ def parameter(name, value=None, type=None, *, required=False, sensitive=False, d
         CreationName="",
         DataType=VARIANTS[type],
         Description=description,
-        DTSID=variable_id(f"$Package::{name}"),
+        DTSID=parameter_id(f"$Package::{name}"),
         ObjectName=name,
         Required=required or None,
         Sensitive=sensitive or None,

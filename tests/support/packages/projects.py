@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from tests.support.packages.elements import DTS, VARIANTS, element, flatten, guid, variable_id
+from tests.support.packages.elements import DTS, VARIANTS, element, flatten, guid, parameter_id
 
 __all__ = ["ispac", "project_folder"]
 
@@ -31,7 +31,7 @@ def _parameter(saved, scope):
     if value and variant == VARIANTS["DateTime"]:
         value = datetime.strptime(value, "%m/%d/%Y %I:%M:%S %p").isoformat()
     properties = _properties(
-        ID=variable_id(f"${scope}::{name}").lower(),
+        ID=parameter_id(f"${scope}::{name}").lower(),
         CreationName="",
         Description=saved.get(DTS + "Description", ""),
         IncludeInDebugDump=0,

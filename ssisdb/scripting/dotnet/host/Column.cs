@@ -2,23 +2,15 @@
 using System;
 using System.IO;
 using System.Text;
+using Microsoft.SqlServer.Dts.Runtime.Wrapper;
+using static Microsoft.SqlServer.Dts.Runtime.Wrapper.DataType;
 
 namespace Ssisdb
 {
-    // The numbers of SSIS's DT_ types.
-    enum Kind
-    {
-        I2 = 2, I4 = 3, R4 = 4, R8 = 5, Cy = 6, Date = 7, Bool = 11, Decimal = 14, I1 = 16, UI1 = 17, UI2 = 18, UI4 =
-            19,
-        I8 = 20, UI8 = 21, FileTime = 64, Guid = 72, Bytes = 128, Str = 129, WStr = 130, Numeric = 131, DbDate = 133,
-        DbTime = 134, DbTimestamp = 135, DbTime2 = 145, DbTimestampOffset = 146, Image = 301, Text = 302, NText = 303,
-        DbTimestamp2 = 304,
-    }
-
     sealed class Column
     {
         public readonly string Name;
-        public readonly Kind Kind;
+        public readonly DataType Kind;
         public readonly int Length, Scale, CodePage;
         public readonly bool IsNumber, Writable;
         public byte[] Valid;
@@ -30,7 +22,7 @@ namespace Ssisdb
         public Column(object[] facts)
         {
             Name = (string)facts[0];
-            Kind = (Kind)(int)facts[1];
+            Kind = (DataType)(int)facts[1];
             Length = (int)facts[2];
             Scale = (int)facts[3];
             CodePage = (int)facts[4];
@@ -120,7 +112,7 @@ namespace Ssisdb
         // What a script sees of a text blob is its bytes as SSIS stores them.
         Encoding BlobEncoding
         {
-            get { return Kind == Kind.NText ? Encoding.Unicode : Kind == Kind.Text ? Encoding.GetEncoding(CodePage)
+            get { return Kind == DT_NTEXT ? Encoding.Unicode : Kind == DT_TEXT ? Encoding.GetEncoding(CodePage)
                 : null; }
         }
 

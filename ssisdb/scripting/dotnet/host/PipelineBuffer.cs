@@ -4,6 +4,8 @@ using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
 using Ssisdb;
+using Microsoft.SqlServer.Dts.Runtime.Wrapper;
+using static Microsoft.SqlServer.Dts.Runtime.Wrapper.DataType;
 
 namespace Microsoft.SqlServer.Dts.Pipeline
 {
@@ -165,7 +167,7 @@ namespace Microsoft.SqlServer.Dts.Pipeline
 
         public object this[int index]
         {
-            get { return columns[index].Kind >= Kind.Image && !columns[index].IsNumber ? new BlobColumn(this, index)
+            get { return columns[index].Kind >= DT_IMAGE && !columns[index].IsNumber ? new BlobColumn(this, index)
                 : Get(index); }
             set { Set(At(index), value); }
         }
@@ -176,23 +178,23 @@ namespace Microsoft.SqlServer.Dts.Pipeline
                 return null;
             switch (columns[index].Kind)
             {
-                case Kind.Bool: return GetBoolean(index);
-                case Kind.I1: return GetSByte(index);
-                case Kind.I2: return GetInt16(index);
-                case Kind.I4: return GetInt32(index);
-                case Kind.I8: return GetInt64(index);
-                case Kind.UI1: return GetByte(index);
-                case Kind.UI2: return GetUInt16(index);
-                case Kind.UI4: return GetUInt32(index);
-                case Kind.UI8: return GetUInt64(index);
-                case Kind.R4: return GetSingle(index);
-                case Kind.R8: return GetDouble(index);
-                case Kind.Cy: case Kind.Decimal: case Kind.Numeric: return GetDecimal(index);
-                case Kind.Guid: return GetGuid(index);
-                case Kind.Bytes: return GetBytes(index);
-                case Kind.Str: case Kind.WStr: return GetString(index);
-                case Kind.DbTime: case Kind.DbTime2: return GetTime(index);
-                case Kind.DbTimestampOffset: return GetDateTimeOffset(index);
+                case DT_BOOL: return GetBoolean(index);
+                case DT_I1: return GetSByte(index);
+                case DT_I2: return GetInt16(index);
+                case DT_I4: return GetInt32(index);
+                case DT_I8: return GetInt64(index);
+                case DT_UI1: return GetByte(index);
+                case DT_UI2: return GetUInt16(index);
+                case DT_UI4: return GetUInt32(index);
+                case DT_UI8: return GetUInt64(index);
+                case DT_R4: return GetSingle(index);
+                case DT_R8: return GetDouble(index);
+                case DT_CY: case DT_DECIMAL: case DT_NUMERIC: return GetDecimal(index);
+                case DT_GUID: return GetGuid(index);
+                case DT_BYTES: return GetBytes(index);
+                case DT_STR: case DT_WSTR: return GetString(index);
+                case DT_DBTIME: case DT_DBTIME2: return GetTime(index);
+                case DT_DBTIMESTAMPOFFSET: return GetDateTimeOffset(index);
                 default: return GetDateTime(index);
             }
         }
@@ -207,7 +209,7 @@ namespace Microsoft.SqlServer.Dts.Pipeline
             {
                 value = value is byte[] ? ((byte[])value).Clone() : AsText(column, value);
                 var length = value is string ? ((string)value).Length : ((byte[])value).Length;
-                if (length > column.Length && column.Kind >= Kind.Bytes && column.Kind <= Kind.WStr)
+                if (length > column.Length && column.Kind >= DT_BYTES && column.Kind <= DT_WSTR)
                     throw new DoesNotFitBufferException(column);
                 column.SetObject(row, value);
                 bytes += length;
@@ -216,7 +218,7 @@ namespace Microsoft.SqlServer.Dts.Pipeline
 
         static long AsNumber(Column column, object value)
         {
-            if (column.Kind == Kind.R4 || column.Kind == Kind.R8)
+            if (column.Kind == DT_R4 || column.Kind == DT_R8)
                 return BitConverter.DoubleToInt64Bits(Convert.ToDouble(value));
             if (value is int)
                 return (int)value;

@@ -5,54 +5,7 @@ using System.Linq;
 using Microsoft.SqlServer.Dts.Pipeline;
 using Microsoft.SqlServer.Dts.Pipeline.Wrapper;
 using Microsoft.SqlServer.Dts.Runtime.Wrapper;
-using Microsoft.SqlServer.Dts.Tasks.ScriptTask;
 using Ssisdb;
-
-namespace Microsoft.SqlServer.Dts.Pipeline.Wrapper
-{
-    public class IDTSComponentMetaData100 : EventsObjectWrapper
-    {
-        readonly Dictionary<int, string> descriptions = new Dictionary<int, string>();
-
-        public string Name { get; internal set; }
-        public IDTSRuntimeConnectionCollection100 RuntimeConnectionCollection { get; } =
-            new IDTSRuntimeConnectionCollection100();
-
-        public void FireError(int code, string subcomponent, string text, string helpFile, int helpContext,
-            out bool cancel)
-        {
-            cancel = !FireError(code, subcomponent, text, helpFile, helpContext);
-        }
-
-        public string GetErrorDescription(int code)
-        {
-            if (!descriptions.ContainsKey(code))
-                descriptions[code] = (string)Channel.Ask("describe_error", code);
-            return descriptions[code];
-        }
-
-        public string GetIdentificationStringByID(int id) { return (string)Channel.Ask("identify", id); }
-    }
-
-    public class IDTSComponentMetaData130 : IDTSComponentMetaData100 { }
-
-    public class IDTSRuntimeConnectionCollection100
-    {
-        public IDTSRuntimeConnection100 this[object role]
-        {
-            get
-            {
-                var manager = new Runtime.ConnectionManager(Channel.Ask("role", role));
-                return new IDTSRuntimeConnection100 { ConnectionManager = manager };
-            }
-        }
-    }
-
-    public class IDTSRuntimeConnection100
-    {
-        public IDTSConnectionManager100 ConnectionManager { get; internal set; }
-    }
-}
 
 namespace Microsoft.SqlServer.Dts.Pipeline
 {

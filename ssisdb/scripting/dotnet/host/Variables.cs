@@ -80,7 +80,7 @@ namespace Microsoft.SqlServer.Dts.Runtime.Wrapper
         public bool Locked { get { return true; } }
         public bool Contains(object index) { return Match(index) != null; }
         public void Unlock() { }
-        IEnumerator IEnumerable.GetEnumerator() { return Items.GetEnumerator(); }
+        public IEnumerator GetEnumerator() { return Items.GetEnumerator(); }
 
         internal Variable Find(object index)
         {
@@ -154,7 +154,7 @@ namespace Microsoft.SqlServer.Dts.Runtime
         }
 
         public new Variable this[object index] { get { return Find(index); } }
-        public VariableEnumerator GetEnumerator() { return new VariableEnumerator { Items = Items.GetEnumerator() }; }
+        public new VariableEnumerator GetEnumerator() => new VariableEnumerator { Items = Items.GetEnumerator() };
     }
 
     public class DtsEnumerator : IEnumerator
