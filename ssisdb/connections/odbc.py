@@ -1,7 +1,8 @@
 """Any other database, through its ODBC driver."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -45,6 +46,11 @@ _LOGIN_SECONDS = 15
 _BLOCK_ROWS = 20_000
 _MAX_PARAMETERS = 999  # the least that a common database allows in one statement
 _NAMED_MARKER = re.compile(r"(?<![\w@:])[@:](\w+)")
+_TRANSACTION_STATEMENT = re.compile(
+    r"\b(begin\s+(?:tran|transaction|work|isolation)\b|begin\s*(?:;|$)|start\s+transaction\b)"
+    r"|\b(?:commit|rollback)\b(?!\s+(?:to|drop|delete|preserve)\b)",
+    re.IGNORECASE,
+)
 _PLAIN_STATEMENTS = ("select", "insert", "update", "delete", "merge", "with", "truncate")
 _SESSION_WORDS = frozenset({"temp", "temporary", "set_config"})
 _PLAIN_TYPES = {
@@ -80,23 +86,26 @@ class OdbcLink(Link):
         self._quote = self._connection.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR).strip() or '"'
         self._product = self._connection.getinfo(pyodbc.SQL_DBMS_NAME).lower()
         self._open_transaction = False
+        self._begun_in_sql = False  # ODBC cannot be asked, so the SQL is watched.
         self._stateful = False
 
     @property
     def in_transaction(self) -> bool:
-        return self._open_transaction
+        return self._open_transaction or self._begun_in_sql
 
     def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
         reply = Reply()
         with self._cursor(statement) as cursor:
-            cursor.execute(*_bound(statement, parameters))
+            self._wait(cursor, cursor.execute, *_bound(statement, parameters))
+            for found in _TRANSACTION_STATEMENT.finditer(code_only(statement.text)):
+                self._begun_in_sql = found[1] is not None
             while True:
                 if cursor.description and reply.first is None:
                     rows = cursor.fetchall() if keep is None else cursor.fetchmany(keep) if keep else []
                     reply.first = Rows(_fields(cursor), [tuple(row) for row in rows])
                 elif cursor.rowcount >= 0:
                     reply.rows_affected = cursor.rowcount
-                if not cursor.nextset():
+                if not self._wait(cursor, cursor.nextset):
                     return reply
 
     def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
@@ -108,30 +117,28 @@ class OdbcLink(Link):
         from ssisdb.connections.blocks import block_of
 
         with self._cursor(statement) as cursor:
-            cursor.execute(*_bound(statement, parameters))
+            self._wait(cursor, cursor.execute, *_bound(statement, parameters))
             while not cursor.description:
-                if not cursor.nextset():
+                if not self._wait(cursor, cursor.nextset):
                     return
             fields = _fields(cursor)
             yield block_of(fields, [])
-            while rows := cursor.fetchmany(_BLOCK_ROWS):
+            while rows := self._wait(cursor, cursor.fetchmany, _BLOCK_ROWS):
                 self.cancellation.check()
                 yield block_of(fields, rows)
-            while cursor.nextset():
+            while self._wait(cursor, cursor.nextset):
                 pass
 
     def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
-        from ssisdb.datatypes.columns import to_python
-
         _refuse_outputs(arguments)
         statement.require_markers(len(arguments))
-        columns = [to_python(argument.values, argument.type) for argument in arguments]
+        columns = [_column(argument.values, argument.type) for argument in arguments]
         outcomes = Outcomes()
         with self._cursor(statement) as cursor:
             for run in range(runs):
                 self.cancellation.check()
                 try:
-                    cursor.execute(statement.text, [column[run] for column in columns])
+                    self._wait(cursor, cursor.execute, statement.text, [column[run] for column in columns])
                     if cursor.description and (row := cursor.fetchone()):
                         outcomes.fields, outcomes.first_rows[run] = _fields(cursor), tuple(row)
                 except pyodbc.Error as error:
@@ -142,9 +149,7 @@ class OdbcLink(Link):
 
     def load(self, table: str, block: Block, options: LoadOptions) -> None:
         """Other databases have no bulk options: constraints and triggers apply, and NULL stays NULL."""
-        from ssisdb.datatypes.columns import to_python
-
-        columns = [to_python(values, field.type) for field, values in zip(block.fields, block.columns, strict=True)]
+        columns = [_column(values, field.type) for field, values in zip(block.fields, block.columns, strict=True)]
         rows = list(zip(*columns, strict=True))
         start = f"INSERT INTO {table} ({', '.join(self.quote(field.name) for field in block.fields)}) VALUES "
         markers = f"({', '.join('?' * len(columns))})"
@@ -153,7 +158,8 @@ class OdbcLink(Link):
             for at in range(0, len(rows), together):
                 self.cancellation.check()
                 some = rows[at : at + together]
-                cursor.execute(start + ", ".join([markers] * len(some)), [value for row in some for value in row])
+                sql = start + ", ".join([markers] * len(some))
+                self._wait(cursor, cursor.execute, sql, [value for row in some for value in row])
 
     @property
     def survives_failed_load(self) -> bool:
@@ -189,6 +195,9 @@ class OdbcLink(Link):
     def rollback(self) -> None:
         self._open_transaction = False
         try:
+            if self._begun_in_sql:
+                self._begun_in_sql = False
+                self._connection.execute("ROLLBACK")
             self._connection.rollback()
             self._connection.autocommit = True
         except pyodbc.Error:
@@ -202,7 +211,8 @@ class OdbcLink(Link):
         return not self.lost
 
     def close(self) -> None:
-        self.lost, self.reusable, self._open_transaction = True, False, False
+        self.lost, self.reusable = True, False
+        self._open_transaction = self._begun_in_sql = False
         with suppress(pyodbc.Error):
             self._connection.close()
 
@@ -228,10 +238,37 @@ class OdbcLink(Link):
             self._stateful = True
         if self.lost:
             raise ConnectionFailure("The connection was lost earlier, with its session.")
-        with self._translated():
-            self._connection.timeout = self.timeout
-            with closing(self._connection.cursor()) as cursor, self.cancellation.interrupting(cursor.cancel):
-                yield cursor
+        with (
+            self._translated(),
+            closing(self._connection.cursor()) as cursor,
+            self.cancellation.interrupting(cursor.cancel),
+        ):
+            yield cursor
+
+    def _wait(self, cursor: Any, call: Callable[..., Any], *arguments: object) -> Any:
+        """Make a call that waits for the server. pyodbc's own timeout needs an attribute that many drivers lack."""
+        if not self.timeout:
+            return call(*arguments)
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            with suppress(pyodbc.Error):
+                cursor.cancel()
+
+        timer = threading.Timer(self.timeout, expire)
+        timer.start()
+        try:
+            return call(*arguments)
+        except pyodbc.Error:
+            if expired.is_set():
+                raise ConnectionFailure(
+                    f"Query timeout expired: the server gave no answer in {self.timeout} s."
+                ) from None
+            raise
+        finally:
+            timer.cancel()
+            timer.join()
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -269,13 +306,26 @@ def _refuse_outputs(parameters: Sequence[Parameter | Argument]) -> None:
         )
 
 
+def _bindable(value: object) -> object:
+    """pyodbc would drop an offset, and the fraction of a time."""
+    lossy = value.tzinfo if isinstance(value, datetime) else isinstance(value, time) and value.microsecond
+    return str(value) if lossy else value
+
+
+def _column(values: "pl.Series", type: DataType) -> Sequence[object]:
+    from ssisdb.datatypes.columns import to_python
+
+    plain = to_python(values, type)
+    return list(map(_bindable, plain)) if type.kind in (Kind.DBTIME2, Kind.DBTIMESTAMPOFFSET) else plain
+
+
 def _bound(statement: Statement, parameters: Sequence[Parameter]) -> tuple[str, list[object]]:
     _refuse_outputs(parameters)
     if not parameters or not parameters[0].name:
         if parameters:
             statement.require_markers(len(parameters))
-        return statement.text, [parameter.value for parameter in parameters]
-    by_name = {parameter.name[1:].lower(): parameter.value for parameter in parameters}
+        return statement.text, [_bindable(parameter.value) for parameter in parameters]
+    by_name = {parameter.name[1:].lower(): _bindable(parameter.value) for parameter in parameters}
     pieces, values, position = [], [], 0
     for marker in _NAMED_MARKER.finditer(code_only(statement.text)):
         if marker[1].lower() in by_name:

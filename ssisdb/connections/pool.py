@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -68,6 +68,26 @@ class Pool:
             return Transaction(self, Isolation(isolation_level))
         except ValueError:
             raise SsisError(f"The property IsolationLevel cannot be {isolation_level}.", 0xC0017004) from None
+
+    def require_committed(self, managers: Iterable[ConnectionManager]) -> None:
+        """Call before their package succeeds: closing would roll back what its SQL left open."""
+        for manager in managers:
+            shared = self._retained.get(manager)
+            if shared and not shared.transaction and shared.link.in_transaction:
+                raise SsisError(
+                    f'The package ends with a transaction open on "{manager.name}", so its work is rolled back. '
+                    "Add a task that commits it."
+                )
+
+    def release(self, managers: Iterable[ConnectionManager]) -> None:
+        """Let go of the retained connections of a package that has ended."""
+        for manager in managers:
+            self._opening.pop(manager, None)
+            if shared := self._retained.pop(manager, None):
+                with shared.turn:
+                    shared.retained = False  # A caller's transaction closes it when that ends.
+                    if not shared.transaction:
+                        shared.link.close()
 
     def close(self) -> None:
         self._clear_idle()

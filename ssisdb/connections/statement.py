@@ -13,6 +13,7 @@ _WORD = re.compile(r"[\w@#$]+")
 _CALL = re.compile(r"\s*\{\s*(\?\s*=)?\s*call\s+([^\s(}]+)\s*(?:\((.*)\))?\s*\}[\s;]*", re.IGNORECASE | re.DOTALL)
 _PROCEDURE = re.compile(r"\s*(?:\?\s*=\s*)?([\w#$]+)[\w#$.]*+(?!\s*[:(])")
 _WHOLE_DATABASE = re.compile(r"\b(?:drop|alter|restore)\s+database\b|\bsp_(?:detach_db|renamedb)\b", re.IGNORECASE)
+_OUTLASTS_RESET = re.compile(r"\b(?:isolation\s+level|exec(?:ute)?\s+as|setuser|sp_setapprole)\b")
 _NAME_PART = re.compile(r"""\s*(?:\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|`([^`]+)`|([^.\[\]"`]*))\s*(\.|$)""")
 
 
@@ -41,6 +42,7 @@ class Statement:
     first_word: str
     is_call: bool  # {call p(?)}, which needs no OUTPUT keyword
     needs_database_alone: bool
+    outlasts_reset: bool  # SQL Server's reset keeps the isolation level, and drops a session that changed its user.
 
     @property
     def markers(self) -> int:
@@ -92,6 +94,7 @@ def _parse(sql: str) -> Statement:
         first_word,
         call is not None,
         _WHOLE_DATABASE.search(code) is not None,
+        _OUTLASTS_RESET.search(code) is not None,
     )
 
 

@@ -7,7 +7,9 @@ SAVED = r"Data Source=OLD\SQL;Integrated Security=SSPI"
 
 
 def run_on(database, flow, *parts, manager=None, **options):
-    return flow.run(manager or packages.oledb("db", SAVED), *parts, servers=servers(database), **options)
+    return flow.run(
+        packages.oledb("db", SAVED) if manager is None else manager, *parts, servers=servers(database), **options
+    )
 
 
 def servers(database):

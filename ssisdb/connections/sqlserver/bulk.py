@@ -22,6 +22,8 @@ def insert_bulk(link: "SqlServerLink", table: str, block: Block, options: LoadOp
     pieces = [bytes([Token.ROW])]
     metadata = [struct.pack("<BH", Token.COLUMNS, len(types))]
     for field, type, values in zip(block.fields, types, block.columns, strict=True):
+        if not field.nullable and values.has_nulls():  # Its type may have no way to say NULL.
+            raise DatabaseError(f'The column "{field.name}" of {table} does not allow NULL.', integrity=True)
         pieces += column_pieces(values, type)
         name = field.name.encode("utf-16-le")
         metadata += [struct.pack("<IH", 0, declared(field).flags), type.info, bytes([len(name) // 2]), name]

@@ -74,7 +74,10 @@ def column_pieces(values: pl.Series, type: WireType) -> list[Piece]:
         offsets, data = _recoded(offsets, data, type.code_page)
     lengths = np.diff(offsets)
     content = _binary(offsets, data, None)
-    told = lengths if null is None else np.where(null, -1, lengths)
+    # SQL Server's bulk load fails on a (max) value whose whole length is told, so it goes as unknown: -2.
+    told = lengths if type.framing is Framing.SHORT else np.full(len(values), -2)
+    if null is not None:
+        told = np.where(null, -1, told)
     if type.framing is Framing.SHORT:
         return [_matrix(told, "<i2"), content]
     terminator = _array(np.zeros((len(values), 4), np.uint8), null)

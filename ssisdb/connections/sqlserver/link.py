@@ -278,8 +278,8 @@ class SqlServerLink(Link):
         return Reply(first, response.rows_affected, response.outputs, response.return_value)
 
     def _request_for(self, statement: Statement, parameters: Sequence[Parameter]) -> tuple[int, bytes]:
-        if "isolation" in statement.words:
-            self.reusable = False  # A reset keeps the isolation level.
+        if statement.outlasts_reset:
+            self.reusable = False
         if not statement.words.isdisjoint(_TRANSACTION_WORDS):
             self._counted = None
         if not parameters:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ssisdb.connections.link import LoadOptions
+import polars as pl
+
+from ssisdb.connections.link import Block, LoadOptions
 from ssisdb.connections.manager import DATABASE_KINDS
 from ssisdb.dataflow.bulk_insert.file import TerminatedFile
 from ssisdb.dtsx.details import DataFileType
@@ -59,12 +61,11 @@ class BulkInsertTask(Task):
                         part = block.slice(start, batch_rows - uncommitted if batch_rows > 0 else block.height)
                         if own and not link.in_transaction:
                             link.begin()
-                        link.load(table, part, options)
-                        start, written, uncommitted = (
-                            start + part.height,
-                            written + part.height,
-                            uncommitted + part.height,
-                        )
+                        for some in [part] if options.keep_nulls else _leaving_out_defaults(part):
+                            link.load(table, some, options)
+                        start += part.height
+                        written += part.height
+                        uncommitted += part.height
                         if uncommitted == batch_rows:
                             uncommitted = 0
                             if own:
@@ -75,6 +76,21 @@ class BulkInsertTask(Task):
                 if own and link.in_transaction:
                     link.rollback()
         context.execution_value = written
+
+
+def _leaving_out_defaults(block: Block) -> Iterator[Block]:
+    """An empty field takes its column's default. A NOT NULL column can only get that by being left out."""
+    pairs = list(zip(block.fields, block.columns, strict=True))
+    gaps = {field.name: values.is_null() for field, values in pairs if not field.nullable and values.has_nulls()}
+    if not gaps:
+        yield block
+        return
+    start = 0
+    # In runs, so that the rows keep their order, and with it their identity values.
+    for length, empty in pl.DataFrame(gaps).to_struct().rle().struct.unnest().iter_rows():
+        kept = [(field, values) for field, values in pairs if not empty.get(field.name)] or pairs
+        yield Block([field for field, _ in kept], [values.slice(start, length) for _, values in kept])
+        start += length
 
 
 def _code_page(properties: Properties) -> int:

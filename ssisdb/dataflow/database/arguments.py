@@ -8,10 +8,12 @@ import polars as pl
 from ssisdb.connections.link import DatabaseError, Field, Link
 from ssisdb.dataflow.conversion import ConversionCodes, convert_column
 from ssisdb.dataflow.faults import Fault
-from ssisdb.datatypes.families import DECIMALS
+from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import signed
+
+_UNDECLARED_SCALE = 18  # Drivers make up a small scale for a number that has none.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +42,9 @@ def as_sent(field: Field, column: Column) -> Field:
     """An ODBC driver's types are too vague to convert to, except for dates; the server converts the rest."""
     if field.native is not None:
         return field
-    keeps_own = field.type.kind is Kind.NUMERIC and not field.type.scale and column.type.kind in DECIMALS
-    if keeps_own or field.type == DataType(Kind.WSTR):
+    if field.type.kind is Kind.NUMERIC and column.type.kind in TEXTS:
+        return replace(field, type=replace(field.type, scale=max(field.type.scale, _UNDECLARED_SCALE)))
+    if field.type.kind in (Kind.NUMERIC, Kind.WSTR) or column.type.kind is Kind.DBTIMESTAMPOFFSET:
         return replace(field, type=column.type)
     return replace(field, type=DataType(Kind.I8)) if field.type.kind in (Kind.I2, Kind.I4) else field
 

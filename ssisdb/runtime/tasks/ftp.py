@@ -6,9 +6,10 @@ import os
 import posixpath
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,7 @@ FAILED = 0xC002918F
 _TIMEOUT_SECONDS = 60
 _BLOCK_BYTES = 1 << 16
 _LOCAL_ONLY = (FtpOperation.DELETE_LOCAL, FtpOperation.MAKE_DIR_LOCAL, FtpOperation.REMOVE_DIR_LOCAL)
+_FOLDERS = ("dir", "cdir", "pdir")  # as MLSD calls them
 _TRANSFERS = (FtpOperation.SEND, FtpOperation.RECEIVE)
 
 
@@ -52,7 +54,10 @@ class FtpTask(Task):
         except (ftplib.Error, OSError, EOFError, UnicodeError) as error:
             context.cancellation.check()
             what = operation.name.replace("_", " ").lower()
-            raise SsisError(f"The FTP operation ({what}) failed: {error or 'the server hung up'}", FAILED) from None
+            if operation not in _LOCAL_ONLY:
+                what += f", {_remote_path(context)}"
+            reason = str(error) or "the server hung up."
+            raise SsisError(f"The FTP operation ({what}) failed: {reason}", FAILED) from None
 
 
 @contextmanager
@@ -78,10 +83,7 @@ class _Session:
         self._client = client
         self._overwrite = context.properties.flag("OverwriteDestination")
         self._ascii = context.properties.flag("IsTransferTypeASCII")
-        path = context.properties.text("RemotePath")
-        if context.properties.flag("IsRemotePathVariable"):
-            path = str(context.variables.find(path).get())
-        self._path = path.strip().replace("\\", "/")
+        self._path = _remote_path(context)
         if not self._path or not self._path.isprintable():
             raise SsisError("The remote path is empty, or holds a control character.", FAILED)
 
@@ -102,7 +104,9 @@ class _Session:
         files = _local_files(self._context)
         self._client.cwd(self._path)
         if not self._overwrite:
-            self._refuse_existing(set(self._listing()) & {file.name for file in files}, self._path)
+            # A server on Windows would take another case for the same name.
+            names = {file.name.lower() for file in files}
+            self._refuse_existing(set(self._listing(lambda name: name.lower() in names)), self._path)
         for file in files:
             if not file.name.isprintable():
                 raise SsisError(f"The name {file.name!r} holds a control character.", FAILED)
@@ -131,13 +135,13 @@ class _Session:
             self._refuse_existing({name for name, target in targets.items() if target.exists()}, str(folder))
         for name, target in targets.items():
             # A broken transfer must not look like a whole file, nor destroy the old one.
-            partial = target.with_name(f".{uuid.uuid4().hex}.part")
+            draft = target.with_name(f".{uuid.uuid4().hex}.part")
             try:
-                with partial.open("xb") as file:
+                with draft.open("xb") as file:
                     self._download(name, file)
-                os.replace(partial, target)
+                os.replace(draft, target)
             finally:
-                partial.unlink(missing_ok=True)
+                draft.unlink(missing_ok=True)
 
     def _download(self, name: str, file: BinaryIO) -> None:
         # Text arrives with CRLF line ends, which is what a package expects on disk.
@@ -155,7 +159,7 @@ class _Session:
         folder, pattern = posixpath.split(self._path)
         if folder:
             self._client.cwd(folder)
-        names = _matching(pattern, self._listing()) if _has_wildcard(pattern) else [pattern]
+        names = self._listing(partial(_matches, pattern)) if _has_wildcard(pattern) else [pattern]
         for name in names:
             # The server chooses these names, and must not choose a place on this machine with them.
             if name in ("", ".", "..") or re.search(r"[\\/:]", name) or not name.isprintable():
@@ -164,12 +168,14 @@ class _Session:
             raise SsisError(f"No file matches {self._path} on the FTP server.", FAILED)
         return names
 
-    def _listing(self) -> list[str]:
+    def _listing(self, wanted: Callable[[str], bool]) -> list[str]:
+        """The wanted files of the current folder."""
         try:
-            return [name for name, facts in self._client.mlsd() if facts.get("type", "file").lower() == "file"]
-        except ftplib.error_perm:  # IIS has no MLSD.
+            names = [name for name, facts in self._client.mlsd() if facts.get("type", "").lower() not in _FOLDERS]
+            return sorted(filter(wanted, names))
+        except ftplib.error_perm:  # IIS and vsftpd have no MLSD.
             names = [posixpath.basename(name) for name in self._client.nlst()]
-            return [name for name in names if not self._is_folder(name)]
+            return sorted(name for name in names if wanted(name) and not self._is_folder(name))
 
     def _is_folder(self, path: str) -> bool:
         here = self._client.pwd()
@@ -183,6 +189,13 @@ class _Session:
     def _refuse_existing(self, names: set[str], folder: str) -> None:
         if names:
             raise SsisError(f"{min(names)} already exists in {folder}, and OverwriteDestination is off.", FAILED)
+
+
+def _remote_path(context: TaskContext) -> str:
+    path = context.properties.text("RemotePath")
+    if context.properties.flag("IsRemotePathVariable"):
+        path = str(context.variables.find(path).get())
+    return path.strip().replace("\\", "/")
 
 
 def _saved_local_path(context: TaskContext) -> str:
@@ -200,16 +213,15 @@ def _local_files(context: TaskContext) -> list[Path]:
     path = _local_path(context)
     if not _has_wildcard(path.name):
         return [path]
-    names = _matching(path.name, [file.name for file in path.parent.iterdir() if file.is_file()])
-    if not names:
+    files = sorted(file for file in path.parent.iterdir() if _matches(path.name, file.name) and file.is_file())
+    if not files:
         raise SsisError(f"No file matches {path}.", FAILED)
-    return [path.parent / name for name in names]
+    return files
 
 
 def _has_wildcard(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
 
 
-def _matching(pattern: str, names: Iterable[str]) -> list[str]:
-    literal_brackets = "*" if pattern == "*.*" else pattern.lower().replace("[", "[[]")
-    return sorted(name for name in names if fnmatchcase(name.lower(), literal_brackets))
+def _matches(pattern: str, name: str) -> bool:
+    return pattern == "*.*" or fnmatchcase(name.lower(), pattern.lower().replace("[", "[[]"))

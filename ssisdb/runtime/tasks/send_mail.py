@@ -5,7 +5,7 @@ import re
 import smtplib
 import socket
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.utils import format_datetime, formataddr, getaddresses, make_msgid
 
@@ -59,9 +59,11 @@ class SendMailTask(Task):
                 if server.user:
                     client.login(server.user, server.password)
                 refused = client.send_message(message)
+                with suppress(OSError):  # The server has the mail.
+                    client.quit()
         except smtplib.SMTPRecipientsRefused as error:
             raise SsisError(f"The mail was not sent: {_refusals(error.recipients)}.", FAILED) from None
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             context.cancellation.check()
             raise SsisError(f"The mail was not sent through {server.host}:{server.port}: {error}", FAILED) from None
         if refused:

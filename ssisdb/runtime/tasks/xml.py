@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntFlag
 from io import StringIO
 from typing import Any
+from xml.sax.saxutils import escape
 
 from lxml import etree
 
@@ -16,7 +17,8 @@ from ssisdb.errors import SsisError, Unsupported
 from ssisdb.runtime.task import Task, TaskContext
 
 FAILED = 0xC002F304
-_MICROSOFT_XSLT = {"ms": "urn:schemas-microsoft-com:xslt"}
+_MICROSOFT_XSLT = "urn:schemas-microsoft-com:xslt"
+_EXSLT = "http://exslt.org/common"
 
 
 class DiffOptions(IntFlag):
@@ -80,7 +82,9 @@ class XmlTask(Task):
             return value_text(found)
         if context.properties.choice("XPathOperation", XPathOperation.EVALUATION) is not XPathOperation.NODE_LIST:
             return "\r\n".join(node if isinstance(node, str) else node.xpath("string()") for node in found)
-        parts = (n if isinstance(n, str) else etree.tostring(n, encoding="unicode", with_tail=False) for n in found)
+        parts = (
+            escape(n) if isinstance(n, str) else etree.tostring(n, encoding="unicode", with_tail=False) for n in found
+        )
         fragment = "".join(parts)
         return (
             f"<ResultRootNode>{fragment}</ResultRootNode>"
@@ -168,9 +172,18 @@ def _validate(context: TaskContext, source: Element) -> tuple[str, str | None]:
 
 def _transform(context: TaskContext, source: Element) -> None:
     sheet = _document(context, "SecondOperandType", "SecondOperand")
-    if sheet.xpath("//ms:script", namespaces=_MICROSOFT_XSLT):
+    if sheet.xpath("//ms:script", namespaces={"ms": _MICROSOFT_XSLT}):
         raise Unsupported("msxsl:script in a style sheet")
-    result: Any = etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)(source.getroottree())
+    # EXSLT has the same node-set function.
+    text = etree.tostring(sheet, encoding="unicode").replace(f'="{_MICROSOFT_XSLT}"', f'="{_EXSLT}"')
+    place, sheet = sheet.getroottree().docinfo.URL, parse_xml(text, "The style sheet")
+    sheet.getroottree().docinfo.URL = place
+    transform = etree.XSLT(sheet, access_control=etree.XSLTAccessControl.DENY_ALL)
+    try:
+        result: Any = transform(source.getroottree())
+    except etree.XSLTApplyError:
+        causes = dict.fromkeys(entry.message.strip() for entry in transform.error_log)
+        raise SsisError(f"The style sheet failed: {'; '.join(list(causes)[:5])}", FAILED) from None
     _save(context, str(result), bytes(result))
 
 

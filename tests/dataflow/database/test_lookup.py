@@ -113,9 +113,9 @@ def test_many_keys_are_asked_for_together(database):
 def test_a_cache_transform_fills_a_lookups_cache(database, tmp_path, file):
     cache = packages.connection("cache", "CACHE", str(tmp_path / "ref.caw"), UseFile=file)
     fill, use = Flow("Fill"), Flow("Use")
-    input = fill.component("Cache", connection="cache").input(
-        fill.rows({"c": "WSTR,3", "n": "I4"}, [("a", 5), ("b", 6)])
-    )
+    transform = fill.component("Cache", connection="cache")
+    input = transform.input(fill.rows({"c": "WSTR,3", "n": "I4"}, [("a", 5), ("b", 6)]))
+    transform.output(synchronous=input)
     input.column("c", CacheColumnName="code")
     input.column("n", CacheColumnName="id")
     use.collect(look_up(use, [("b",)], connection="cache", ConnectionType=1))
