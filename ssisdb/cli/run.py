@@ -23,15 +23,14 @@ def run_command(
     password: Password = None,
     server: Server = None,
 ) -> None:
-    r"""Run a package and show its progress. Ctrl-C stops it.
+    """Run a package and show its progress. Ctrl-C stops it.
 
     A file runs here, with the project files beside it. A package in the catalog runs on an agent.
 
+    \b
     Examples:
-
-    ssisdb run Load.dtsx --param Days=3 --map-path 'C:\Data=/srv/data'
-
-    ssisdb run EDW/ExpeditionDenali/2-OtherFeature.dtsx --environment Production
+      ssisdb run Load.dtsx --param Days=3 --map-path 'C:\\Data=/srv/data'
+      ssisdb run EDW/ExpeditionDenali/2-OtherFeature.dtsx --environment Production
     """
     parameters, overrides = pairs(param, "--param"), pairs(sets, "--set")
     file = Path(target)

@@ -10,6 +10,7 @@ import typer
 from ssisdb.cli.local import PASSWORD_FILE, announced, local_password, with_local_server
 from ssisdb.cli.options import MapPath, MapServer, Workers, settings_from
 from ssisdb.cli.signals import StopRequests
+from ssisdb.errors import SsisError
 
 
 def serve_command(
@@ -21,13 +22,13 @@ def serve_command(
     map_path: MapPath = None,
     map_server: MapServer = None,
 ) -> None:
-    r"""Run a local T-SQL server with the catalog, an agent and the dashboard, for development and tests.
+    """Run a local T-SQL server with the catalog, an agent and the dashboard, for development and tests.
 
     It listens on loopback. The login is sa, with the password in SSISDB_PASSWORD or else a generated one.
 
+    \b
     Example:
-
-    ssisdb serve --port 14330 --map-path 'C:\Data=/srv/data'
+      ssisdb serve --port 14330 --map-path 'C:\\Data=/srv/data'
     """
     from ssisdb.agent.agent import Agent
     from ssisdb.agent.logs import configure_logging
@@ -43,6 +44,16 @@ def serve_command(
             agent = Agent(address, with_local_server(settings, address), "local")
             agent.start()
             stack.callback(agent.stop, stops.repeated)
+        reports = "" if no_dashboard else f", dashboard at {_start_dashboard(stack, address, settings.dashboard_port)}"
         password = "SSISDB_PASSWORD" if os.environ.get("SSISDB_PASSWORD") else settings.data / PASSWORD_FILE
-        print(f"ready on 127.0.0.1,{port} (login sa, password in {password})", flush=True)
+        print(f"ready on 127.0.0.1,{port} (login sa, password in {password}){reports}", flush=True)
         stops.wait()
+
+
+def _start_dashboard(stack: ExitStack, address: str, port: int) -> str:
+    from ssisdb.dashboard.server import serving
+
+    try:
+        return stack.enter_context(serving(address, port)).url
+    except SsisError:  # A second local server finds the port taken.
+        return stack.enter_context(serving(address, 0)).url

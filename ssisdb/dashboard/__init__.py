@@ -1,0 +1,1 @@
+"""Read-only web reports on the catalog, as the signed-in login may see it."""
