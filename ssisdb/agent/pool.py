@@ -94,9 +94,12 @@ class WorkerProcess:
                 message = pickle.load(self._process.stdout)
                 with self._lock:
                     assert self._current
-                    self._current[1].put(message)
+                    outbox = self._current[1]
+                    outbox.put(message)
                     if isinstance(message, Ended):
                         self._current = None
+                        continue
+                outbox.keep_pace()
         except (EOFError, pickle.UnpicklingError):
             pass
         except OSError as error:

@@ -19,16 +19,15 @@ import psutil
 from ssisdb.agent.logs import configure_logging
 from ssisdb.agent.operations import perform
 from ssisdb.agent.protocol import Cancel, Ended, Start
+from ssisdb.agent.reporter import Reporter
 from ssisdb.cancellation import Cancellation
 from ssisdb.catalog.codes import Status
-from ssisdb.catalog.reports import CatalogSink
 from ssisdb.catalog.work import Batch, Execution, Validation
 from ssisdb.errors import SsisError
 from ssisdb.runtime.events import Sink
 from ssisdb.runtime.tasks.registry import TASKS
 from ssisdb.settings import Settings
 
-FLUSH_SECONDS = 0.15
 RETIRE_ABOVE_BYTES = 600 << 20  # Allocators keep what a large flow used; a new process gives it back.
 
 _log = logging.getLogger("ssisdb.worker")
@@ -72,25 +71,9 @@ class Worker:
         if not isinstance(work, Execution | Validation):
             self._send(self._perform(start, Sink(), cancellation))
             return
-        sink = CatalogSink(work.logging, work.offset, work.secrets)
-        done = threading.Event()
-        flusher = threading.Thread(target=self._flush_until, args=(done, sink), daemon=True)
-        flusher.start()
-        ended = self._perform(start, sink, cancellation)
-        done.set()
-        flusher.join()
-        batch = sink.take()
-        while sink.waiting:
-            self._send(batch)
-            batch = sink.take()
-        self._send(dataclasses.replace(ended, batch=batch))
-
-    def _flush_until(self, done: threading.Event, sink: CatalogSink) -> None:
-        if not done.wait(FLUSH_SECONDS):
-            self._send(sink.take())  # Even an empty one tells the catalog the process id.
-        while not done.wait(0 if sink.waiting > 500 else FLUSH_SECONDS):
-            if batch := sink.take():
-                self._send(batch)
+        reporter = Reporter(work, self._send, cancellation)
+        ended = self._perform(start, reporter, cancellation)
+        self._send(dataclasses.replace(ended, batch=reporter.finish()))
 
     def _perform(self, start: Start, sink: Sink, cancellation: Cancellation) -> Ended:
         try:

@@ -20,7 +20,7 @@ def add_parameters(scope: Scope, namespace: str, parameters: Sequence[Parameter]
             saved.name,
             saved.type,
             value,
-            id=saved.id,
+            id=saved.variable_id,
             description=saved.description,
             read_only=True,
             sensitive=saved.sensitive,

@@ -182,7 +182,6 @@ def test_chaos(site):
         proxies[at].lose_reply_to("ssis_queue.write_batch")
 
     def restart(at):
-        site.execute("SELECT 1")
         site.restart_server()
 
     faults = [kill_worker, kill_agent, pause, cut, lose_replies, restart] * 3
@@ -205,6 +204,7 @@ def test_chaos(site):
     assert set(statuses.values()) <= {SUCCEEDED, ENDED_UNEXPECTEDLY}
     assert len(succeeded) > len(statuses) * 0.8
     assert set(Counter(site.ran).values()) == {1}
+    assert sum(proxy.lost for proxy in proxies) > 0
     assert succeeded <= set(site.ran)
     counts = """SELECT DISTINCT COUNT(*) FROM catalog.operation_messages AS m
         JOIN catalog.executions AS e ON e.execution_id = m.operation_id WHERE e.status = 7 GROUP BY m.operation_id"""

@@ -2,8 +2,20 @@
 
 import select
 import socket
+import struct
 import threading
 from contextlib import suppress
+
+
+def _without_encryption(prelogin):
+    """Make the server decline TLS, so that the relay can tell one call from another."""
+    packet = bytearray(prelogin)
+    for start in range(8, len(packet) - 4, 5):
+        option, offset, _ = struct.unpack_from(">BHH", packet, start)
+        if option == 1:
+            packet[8 + offset] = 2
+            break
+    return packet
 
 
 class Proxy:
@@ -35,6 +47,7 @@ class Proxy:
         with client, suppress(OSError), socket.create_connection(self._target) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            server.sendall(_without_encryption(client.recv(65536)))
             request, answered = b"", False
             while not self.cut:
                 for end in select.select([client, server], [], [], 0.05)[0]:

@@ -7,12 +7,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from ssisdb.catalog.connection import connect
+from ssisdb.catalog.install import install
 from tests.support import flows_database
 from tests.support.flows import Flow
 from tests.support.packages import (
@@ -157,12 +157,19 @@ class Site:
         self.proxies = []
         self._connection = None
 
+    def furnish(self):
+        """Install the catalog, and deploy the packages."""
+        install(self.address)
+        agent = self.agent()
+        self.execute("CREATE DATABASE Work")
+        self.execute("CREATE TABLE Work.dbo.t (i int); EXEC catalog.create_folder N'F'")
+        self.execute("EXEC catalog.deploy_project N'F', N'P', @stream", stream=ispac("P", _packages()))
+        agent.signal(signal.SIGTERM)
+        agent.process.wait()
+
     def close(self):
         for agent in self.agents:
-            with suppress(OSError):
-                agent.signal(signal.SIGCONT)
             agent.kill()
-            print(agent.log)
         for proxy in self.proxies:
             proxy.close()
         if self._connection:
@@ -172,7 +179,6 @@ class Site:
     def agent(self, workers=1, *arguments, through=None, host="127.0.0.1", **options):
         address = self.address
         if through:
-            # In clear, so that the relay can tell one call from another.
             address = address.replace(f"127.0.0.1,{self.server.port}", f"{host},{through.port}") + ";Encrypt=no"
         self.agents.append(agent := AgentProcess(self, address, workers, *arguments, **options))
         assert agent.greeting.startswith("ready"), agent.log
@@ -183,7 +189,8 @@ class Site:
         return self.proxies[-1]
 
     def restart_server(self, while_down=lambda: None):
-        self._connection.close()
+        if self._connection:
+            self._connection.close()
         self.server.kill()
         while_down()
         self.server.start()
@@ -237,15 +244,7 @@ class Site:
 def site_template(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("site"))
     try:
-        subprocess.run(
-            [sys.executable, "-m", "ssisdb", "install"], env=os.environ | {"SSISDB_SERVER": site.address}, check=True
-        )
-        site.agent()
-        site.execute("CREATE DATABASE Work")
-        site.execute("CREATE TABLE Work.dbo.t (i int); EXEC catalog.create_folder N'F'")
-        site.execute("EXEC catalog.deploy_project N'F', N'P', @stream", stream=ispac("P", _packages()))
-        site.agents[0].signal(signal.SIGTERM)
-        site.agents[0].process.wait()
+        site.furnish()
     finally:
         site.close()
     return site.folder / "server"
@@ -257,3 +256,4 @@ def site(site_template, tmp_path):
     site = Site(tmp_path)
     yield site
     site.close()
+    print(*(agent.log for agent in site.agents))
