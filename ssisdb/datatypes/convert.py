@@ -6,17 +6,21 @@ from typing import Any
 import polars as pl
 
 from ssisdb.datatypes.casts import GUID_PATTERN, caster
-from ssisdb.datatypes.columns import nulls, only_where, to_python
-from ssisdb.datatypes.date_kernels import date_from_date, date_from_text, date_text, iso_text
-from ssisdb.datatypes.families import BINARIES, NUMBERS, STRINGS, TEMPORALS, TEXTS
+from ssisdb.datatypes.columns import from_python, nulls, only_where, to_python
+from ssisdb.datatypes.date_kernels import date_from_date, date_from_days, date_from_text, date_text, iso_text
+from ssisdb.datatypes.families import BINARIES, DATES, FLOATS, INTEGERS, NUMBERS, STRINGS, TEMPORALS, TEXTS
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
 from ssisdb.datatypes.number_kernels import number_from_number, number_from_text, number_text
-from ssisdb.datatypes.problems import ConversionError
-from ssisdb.datatypes.rowwise import settle
+from ssisdb.datatypes.problem_kernels import surely_invalid, truncated
+from ssisdb.datatypes.problems import ConversionError, Problem
+from ssisdb.datatypes.rowwise import put, settle, undecided_rows
 from ssisdb.datatypes.text_kernels import fitting_text
 from ssisdb.datatypes.types import DataType, Kind
 
 __all__ = ["Converted", "cause_of", "convert", "converted_by_kernel", "iso_text", "text_of"]
+
+_MANY_PROBLEMS = 500  # Fewer are found faster one by one.
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +30,18 @@ class Converted:
 
 
 def convert(
-    values: pl.Series, source: DataType, target: DataType, locale_id: int = US_ENGLISH, *, fast_parse: bool = False
+    values: pl.Series,
+    source: DataType,
+    target: DataType,
+    locale_id: int = US_ENGLISH,
+    *,
+    fast_parse: bool = False,
+    active: pl.Series | None = None,
 ) -> Converted:
-    """Convert a column, checking it against the target's length, code page and range. A length of 0 is no limit."""
+    """Convert a column, checking it against the target's length, code page and range. A length of 0 is no limit.
+
+    Rows that are not `active` get no problem and any value.
+    """
     cast = caster(source, target, locale_id, fast_parse)
     if values.null_count() == len(values):
         return Converted(nulls(target, len(values)).alias(values.name), None)
@@ -42,8 +55,31 @@ def convert(
     result = converted_by_kernel(values, source, target, locale_id, fast_parse)
     if result is values:
         return Converted(values, None)
-    result, problems = settle(result, target, [(values, source)], convert_one)
+    result, known = nulls(target, len(values)) if result is None else result, None
+    if source.kind in TEXTS and result.null_count() - values.null_count() > _MANY_PROBLEMS:
+        rows = undecided_rows(result, [values], active)
+        if found := _common_problems(values.gather(rows), target, locale_id, fast_parse):
+            result = put(result, rows, found[0])
+            known = put(found[1].clear(len(values)), rows, found[1])
+            active = known.is_null() if active is None else active & known.is_null()
+    result, problems = settle(result, target, [(values, source)], convert_one, active)
+    if known is not None and known.null_count() < len(known):
+        problems = known if problems is None else known.fill_null(problems)
     return Converted(result.alias(values.name), None if problems is None else problems.cast(pl.UInt8))
+
+
+def _common_problems(
+    text: pl.Series, target: DataType, locale_id: int, fast_parse: bool
+) -> tuple[pl.Series, pl.Series] | None:
+    """Return values and problems, as far as those show without taking each text by itself."""
+
+    def codes(mask: pl.Series, problem: Problem) -> pl.Series:
+        return only_where(mask, pl.repeat(int(problem), len(text), dtype=pl.UInt32, eager=True))
+
+    if (cut := truncated(text, target)) is not None:
+        return cut, codes(cut.is_not_null(), Problem.TRUNCATED)
+    invalid = surely_invalid(text, target, locale_id, fast_parse)
+    return None if invalid is None else (nulls(target, len(text)), codes(invalid, Problem.INVALID))
 
 
 def cause_of(
@@ -79,6 +115,8 @@ def converted_by_kernel(
             return number_from_text(values, target, locale_id, fast_parse)
         if target.kind in TEMPORALS:
             return date_from_text(values, source, target, locale_id, fast_parse)
+        if target.kind is Kind.BOOL:
+            return values.str.to_lowercase().replace_strict(_BOOLEANS, default=None, return_dtype=pl.Boolean)
         if target.kind is Kind.GUID:
             good = values.str.contains(rf"^(?:{GUID_PATTERN}|\{{{GUID_PATTERN}\}})$")
             return only_where(good, values.str.strip_chars("{}").str.to_uppercase())
@@ -86,6 +124,12 @@ def converted_by_kernel(
         return number_from_number(values, source, target)
     if source.kind in TEMPORALS and target.kind in TEMPORALS:
         return date_from_date(values, source, target)
+    if source.kind is Kind.BOOL and target.kind in NUMBERS:
+        return from_python(list(map(caster(source, target), (False, True))), target).gather(values.cast(pl.UInt32))
+    if source.kind in NUMBERS and target.kind is Kind.BOOL:
+        return values.to_physical().cast(pl.Boolean)
+    if source.kind in INTEGERS | FLOATS and target.kind in DATES - {Kind.FILETIME}:
+        return date_from_days(values, source, target)
     return None
 
 

@@ -37,7 +37,7 @@ _SAMPLES = 7
 _SHAPE = re.compile(
     r"(?:\d{4}(?P<iso>[-/]?)\d\d?(?P=iso)\d\d?|\d\d?(?P<local>[-/.])\d\d?(?P=local)\d{4})?"
     r"(?:(?P<gap>^|[ T])\d\d?:\d\d(?P<seconds>:\d\d(?P<fraction>\.\d{1,9})?)?(?P<half> [AP]M)?"
-    r"(?P<offset> ?[+-]\d\d:\d\d)?)?",
+    r"(?P<offset> ?[+-]\d\d:\d\d|Z)?)?",
     re.ASCII,
 )
 
@@ -55,6 +55,15 @@ def date_from_date(values: pl.Series, source: DataType, target: DataType) -> pl.
         return None
     offsets = values.struct.field("offset") if source.kind is Kind.DBTIMESTAMPOFFSET else None
     return _from_utc(to_ticks(values, source), offsets, source, target)
+
+
+def date_from_days(numbers: pl.Series, source: DataType, target: DataType) -> pl.Series:
+    numbers = numbers.cast(pl.Float64)
+    numbers = only_where((numbers >= 0) & (numbers < 4_000_000), numbers)
+    days, unit = numbers.floor(), kept_fraction(source, target)[0]
+    units = pl.repeat(float(unit), len(numbers), eager=True)  # Polars divides by one value through its reciprocal.
+    clock = ((numbers - days) * float(TICKS_PER_DAY) / units).round(0, mode="half_to_even").cast(pl.Int64) * unit
+    return _from_utc(days.cast(pl.Int64) * TICKS_PER_DAY + clock + ticks_of(DAY_ZERO), None, source, target)
 
 
 def _from_utc(ticks: pl.Series, offsets: pl.Series | None, source: DataType, target: DataType) -> pl.Series:
@@ -116,7 +125,7 @@ def _form_of(sample: str, target: DataType, locale: Locale | None) -> _Form | No
             return None
         if not re.match(r"\d{8}(?:$|[ T]\d\d:)|\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)", text):
             return None
-    elif iso == "" or gap == "T":
+    elif iso == "":
         return None
     if iso is not None:
         head = iso.join(("%Y", "%m", "%d"))
@@ -140,7 +149,7 @@ def _read(text: pl.Series, form: _Form) -> tuple[pl.Series, pl.Series | None]:
     head, offsets, fraction = form.head, None, None
     if form.offset:
         zones = range(-MAX_OFFSET_MINUTES, MAX_OFFSET_MINUTES + 1, 15)
-        minutes = {offset_text(zone).rjust(form.offset): zone for zone in zones}
+        minutes = {offset_text(zone).rjust(form.offset): zone for zone in zones} | {"Z": 0}
         offsets = text.str.tail(form.offset).replace_strict(minutes, default=None, return_dtype=pl.Int64)
         text = text.str.head(-form.offset)
     # By itself Polars would also take signs, inner blanks, short years and a leap second.

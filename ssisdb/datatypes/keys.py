@@ -46,16 +46,46 @@ def sort_key(values: pl.Series, data_type: DataType, flags: int = 0) -> pl.Serie
 
 
 def _printable_keys(values: pl.Series, flags: int) -> pl.Series:
-    """Weigh the values that are printable ASCII, all in one byte string."""
-    printable = ~values.str.contains("[^ -~]")
-    joined: bytes = only_where(printable, values).fill_null("").str.join("\n").cast(pl.Binary).item()
+    """Weigh the values that hold no control character."""
+    text = _Joined(values)
+    base, accents, case, skipped = levels(flags)
+    ties = [
+        pl.lit("") if level is accents and not text.others else text.weighed(level).str.strip_chars_end(PLAIN)
+        for level in (accents, case, skipped)
+    ]
+    last = only_where(values.str.len_bytes() != values.str.len_chars(), values).fill_null("")
+    parts = pl.concat_str(text.weighed(base), *ties, last, separator=LEVEL_SEPARATOR)
+    return only_where(text.printable, pl.select(parts).to_series())
 
-    def weighed(level: CharacterTable) -> pl.Series:
-        table = bytes(ord(level[code] or "?") if code in _PRINTABLE else 0 for code in range(256))
-        weights = joined.translate(table, bytes(code for code in _PRINTABLE if not level[code]))
-        return pl.Series([weights.decode()]).str.split("\0").explode()
 
-    base, _, case, skipped = levels(flags)
-    ties = (weighed(level).str.strip_chars_end(PLAIN) for level in (case, skipped))
-    parts: list[pl.Series | pl.Expr] = [weighed(base), pl.lit(""), *ties, pl.lit("")]
-    return only_where(printable, pl.select(pl.concat_str(parts, separator=LEVEL_SEPARATOR)).to_series())
+def letter_key(values: pl.Series) -> pl.Series:
+    """Return the start of `sort_key`, which decides the order wherever it differs; NULL where it is not known."""
+    text = _Joined(values)
+    return only_where(text.printable, text.weighed(levels(0)[0]))
+
+
+def _lines(values: pl.Series) -> bytes:
+    joined: bytes = values.fill_null("").str.join("\n").cast(pl.Binary).item()
+    return joined
+
+
+class _Joined:
+    """A column as one byte string, in which a table weighs all of ASCII at once."""
+
+    def __init__(self, values: pl.Series) -> None:
+        self.printable = values.is_not_null()
+        self._bytes = _lines(values)
+        rest = self._bytes.translate(None, bytes(_PRINTABLE))
+        others = rest.translate(None, bytes(range(128)))
+        if len(rest) - len(others) >= len(values):  # There are control characters besides those between the values.
+            self.printable = ~values.str.contains(r"[\x00-\x1f\x7f]")
+            self._bytes = _lines(only_where(self.printable, values))
+        self.others = set(others.decode())
+
+    def weighed(self, level: CharacterTable) -> pl.Series:
+        table = bytes(ord(level[code] or "?") if code in _PRINTABLE else 0 for code in range(128))
+        skipped = bytes(code for code in _PRINTABLE if not level[code])
+        weights = pl.Series([self._bytes.translate(table + bytes(range(128, 256)), skipped)]).cast(pl.String)
+        if self.others:
+            weights = weights.str.replace_many({other: level[ord(other)] for other in self.others})
+        return weights.str.split("\0").explode()

@@ -1,5 +1,6 @@
 """Converts whole columns to and from numbers. A kernel leaves NULL where it cannot vouch for the result."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -44,8 +45,7 @@ def within(numbers: pl.Series, least: int, greatest: int) -> pl.Series:
 
 
 def finite(numbers: pl.Series) -> pl.Series:
-    mask = numbers.is_finite()
-    return numbers if mask.all() else only_where(mask, numbers)
+    return numbers if math.isfinite(numbers.sum()) else only_where(numbers.is_finite(), numbers)
 
 
 def unscaled(numbers: pl.Series) -> pl.Series:
@@ -111,10 +111,31 @@ def number_from_number(values: pl.Series, source: DataType, target: DataType) ->
     if source.kind in FLOATS:
         if target.kind in INTEGERS:
             return values.round(0, mode="half_to_even").cast(wanted, strict=False)
-        return number_from_text(values.cast(pl.String), target, US_ENGLISH, False)
+
+        def by_text(rest: pl.Series) -> pl.Series:
+            return number_from_text(rest.cast(pl.String), target, US_ENGLISH, False)
+
+        if source.kind is Kind.R4 or digits(target)[1] > 15:
+            return by_text(values)
+        return _retried(_decimal_from_double(values, target), values, by_text)
     if source.kind in INTEGERS and target.kind in INTEGERS:
         return values.cast(wanted, strict=False)
     return rescaled(unscaled(values), digits(source)[1], target)
+
+
+def _decimal_from_double(values: pl.Series, target: DataType) -> pl.Series:
+    """Convert the doubles whose shortest decimal has the target's scale, or lies clear of a step in its last digit."""
+    factor = pl.repeat(10.0 ** digits(target)[1], len(values), eager=True)
+    scaled = values * factor
+    nearest = scaled.round(0)
+    distance = (scaled - nearest).abs()
+    if target.kind is Kind.CY:
+        counts, sure = nearest, distance < 0.49
+    else:
+        exact = nearest / factor == values
+        counts, sure = nearest.zip_with(exact, scaled), exact | (distance > 0.01)
+    counts = only_where(sure & (scaled.abs() < 1e13), counts).cast(pl.Int64)  # The cast cuts toward zero.
+    return from_unscaled(counts.cast(pl.Int128), target)
 
 
 def number_from_text(text: pl.Series, target: DataType, locale_id: int, fast_parse: bool) -> pl.Series:

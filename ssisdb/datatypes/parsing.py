@@ -17,8 +17,8 @@ _LAST_TWO_DIGIT_YEAR = 2029
 MAX_OFFSET_MINUTES = 14 * 60
 
 _CLOCK = re.compile(
-    r"(?:^|(?<=[ \t]))(\d{1,2})(?::(\d{1,2})(?::(\d{1,2})(?:[.,:](\d{1,9}))?)?|(?= ?[ap]m))"
-    r" ?(?:([ap])\.?m\.?)?(?: ?([+-]) ?(\d{1,2}):(\d\d))?$",
+    r"(?:^|(?<=[ \t])|(?<=\dT))(\d{1,2})(?::(\d{1,2})(?::(\d{1,2})(?:[.,:](\d{1,9}))?)?|(?= ?[ap]m))"
+    r" ?(?:([ap])\.?m\.?)?(?: ?([+-]) ?(\d{1,2}):(\d\d)|Z)?$",
     re.IGNORECASE | re.ASCII,
 )
 _DAY_PART = r"([0-9]{1,4}|[^\W\d_]{3,12})"
@@ -37,15 +37,20 @@ class Moment(NamedTuple):
     offset: int | None  # minutes
 
 
-@cache
-def _number_pattern(locale: Locale) -> re.Pattern[str]:
+def number_shape(locale: Locale) -> str:
+    """Return the pattern that every number matches, in a form that Polars reads too."""
     # Windows skips a group separator anywhere, and so reads 1,5 as 15. Here it must stand where groups end.
     group, point, currency = f"[{locale.groups}]", re.escape(locale.point), re.escape(locale.currency)
-    return re.compile(
+    return (
         rf"(?P<open>\()?(?P<sign>[+-])? ?(?:{currency} ?(?P<inner_sign>[+-])?)?"
         rf"(?P<whole>[0-9]*|[0-9]{{1,3}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:{point}(?P<fraction>[0-9]*))?"
-        rf"(?:[eE](?P<exponent>[+-]?[0-9]{{1,99}}))?(?:[ \xa0]?{currency})?(?P<last_sign>[+-])?(?(open)\))"
+        rf"(?:[eE](?P<exponent>[+-]?[0-9]{{1,99}}))?(?:[ \xa0]?{currency})?(?P<last_sign>[+-])?(?P<close>\))?"
     )
+
+
+@cache
+def _number_pattern(locale: Locale) -> re.Pattern[str]:
+    return re.compile(number_shape(locale))
 
 
 def parse_number(text: str, locale: Locale) -> Decimal:
@@ -55,7 +60,7 @@ def parse_number(text: str, locale: Locale) -> Decimal:
         cause = f'the locale writes decimals with "{locale.point}"; set LocaleID to that of the data'
         raise ConversionError(Problem.INVALID, cause=cause if foreign else "")
     signs = [sign for sign in match.group("open", "sign", "inner_sign", "last_sign") if sign]
-    if len(signs) > 1:
+    if len(signs) > 1 or bool(match["open"]) != bool(match["close"]):
         raise ConversionError(Problem.INVALID)
     sign = "-" if signs and signs != ["+"] else ""
     whole = match["whole"] if match["whole"].isdigit() else re.sub(r"\D", "", match["whole"])
@@ -76,7 +81,7 @@ def parse_moment(text: str, locale: Locale) -> Moment:
     clock = _CLOCK.search(text)
     if not clock:
         return Moment(_day(text, locale), 0, None)
-    day = text[: clock.start()].rstrip(BLANKS)
+    day = text[: max(clock.start() - 1, 0)].rstrip(BLANKS)
     return _moment(_day(day, locale) if day else None, clock)
 
 
@@ -113,7 +118,7 @@ def _moment(day: date | None, clock: re.Match[str]) -> Moment:
 def _day(text: str, locale: Locale) -> date:
     match = _DAY.fullmatch(text)
     if not match:
-        fast = _FAST_DAY.match(text) and (len(text) == 8 or "T" in text)
+        fast = _FAST_DAY.match(text) and len(text) == 8
         raise ConversionError(Problem.INVALID, cause="only FastParse reads this form of date" if fast else "")
     first, second, third = match.groups()
     if third is None:

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ssisdb.datatypes.columns import from_python, nulls, only_where, to_python
-from ssisdb.datatypes.convert import converted_by_kernel
+from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.rowwise import settle
 from ssisdb.datatypes.types import DataType
@@ -28,6 +28,8 @@ CONDITIONAL_FAILED = 0xC0049063
 CAST_FAILED = 0xC0049064
 FUNCTION_FAILED = 0xC0049067
 TRUNCATED = 0xC020401F
+
+_PROBLEM_CODES = pl.Series([TRUNCATED if n == Problem.TRUNCATED else CAST_FAILED for n in range(4)], dtype=pl.UInt32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,9 +159,16 @@ class _Evaluation:
         if count == 1:
             begun, active = None, None
         elif node.name == "cast":
-            begun = converted_by_kernel(columns[0], node.operands[0].type, node.type, self.locale_id)
+            cast = convert(columns[0], node.operands[0].type, node.type, self.locale_id, active=active)
+            own = None if cast.problems is None else _PROBLEM_CODES.gather(cast.problems)
+            return Evaluated(cast.values, _blamed(_first(codes, own), blame))
         else:
             begun = KERNELS[node.name](node, *columns) if node.name in KERNELS else None
+            if node.name in ("/", "%") and begun is not None and begun.has_nulls():
+                by_zero = ((columns[1] == 0) & columns[0].is_not_null()).fill_null(False)
+                if by_zero.any():
+                    codes = _first(codes, only_where(by_zero, pl.Series([DIVISION_BY_ZERO], dtype=pl.UInt32)))
+                    active = _both(active, ~by_zero)
         values, own = settle(begun, node.type, operands, compute_one, active)
         return Evaluated(values, _blamed(_first(codes, own), blame))
 

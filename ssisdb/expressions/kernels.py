@@ -15,13 +15,15 @@ from ssisdb.datatypes.families import (
     FLOATS,
     INTEGERS,
     MAX_PRECISION,
+    SIGNED,
     STRINGS,
     TEMPORALS,
     TEXTS,
     TIMES,
     digits,
+    integer_range,
 )
-from ssisdb.datatypes.keys import sort_key
+from ssisdb.datatypes.keys import letter_key
 from ssisdb.datatypes.moments import FIRST_TICK, LAST_TICK, TICKS_PER_DAY
 from ssisdb.datatypes.number_kernels import (
     divided,
@@ -46,6 +48,7 @@ Kernel = Callable[..., pl.Series | None]
 
 _DBDATE, _DBTIMESTAMP = DataType(Kind.DBDATE), DataType(Kind.DBTIMESTAMP)
 _WIDE_LIMIT = 10**MAX_PRECISION - 1
+_POWERS_OF_TEN = pl.Series([10.0**places for places in range(MAX_FLOAT_PLACES + 1)])
 
 
 def _same_length(*operands: pl.Series) -> list[pl.Series]:
@@ -101,7 +104,8 @@ def _comparison(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | N
     elif first.kind in FLOATS:
         left, right = finite(left), finite(right)
     elif first.kind in STRINGS and node.name not in ("==", "!="):
-        left, right = sort_key(left, first), sort_key(right, second)
+        left, right = letter_key(left), letter_key(right)
+        return only_where(left != right, COMPARISONS[node.name](left, right))  # Accents and case break the ties.
     return COMPARISONS[node.name](left, right)  # type: ignore[no-any-return]
 
 
@@ -109,6 +113,8 @@ def _signed(change: Callable[[pl.Series], pl.Series]) -> Kernel:
     def kernel(node: Apply, values: pl.Series) -> pl.Series:
         if node.type.kind in FLOATS:
             return finite(change(values))
+        if node.type.kind in SIGNED and magnitude(values) <= integer_range(node.type.kind)[1]:
+            return change(values)
         return rescaled(change(unscaled(values)), digits(node.type)[1], node.type)
 
     return kernel
@@ -124,14 +130,15 @@ def _to_whole(node: Apply, values: pl.Series) -> pl.Series:
 
 
 def _round(node: Apply, values: pl.Series, places: pl.Series) -> pl.Series | None:
-    if len(places) > 1 or not 0 <= places[0] <= MAX_FLOAT_PLACES:
-        return None
+    places = within(places.cast(pl.Int64, strict=False), 0, MAX_FLOAT_PLACES)
     if node.type.kind in FLOATS:
-        doubles = values.cast(pl.Float64)
-        factor = pl.repeat(10.0 ** places[0], len(values), eager=True)
-        scaled = doubles * factor
-        whole = only_where(scaled.abs() < WHOLE_FLOATS, scaled.round(0, mode="half_away_from_zero"))
+        doubles, factor = _same_length(values.cast(pl.Float64), _POWERS_OF_TEN.gather(places))
+        whole = (doubles * factor).round(0, mode="half_away_from_zero")
+        if not magnitude(whole) < WHOLE_FLOATS:
+            whole = only_where(whole.abs() < WHOLE_FLOATS, whole)
         return finite((whole / factor).cast(values.dtype))
+    if len(places) > 1 or places[0] is None:
+        return None
     surplus = digits(node.type)[1] - places[0]
     if surplus <= 0:
         return values
@@ -191,15 +198,15 @@ def _date_part(part: str, ticks: pl.Series) -> pl.Series:
 
 def _date_add(part: str, count: pl.Series, ticks: pl.Series) -> pl.Series:
     span = (LAST_TICK - FIRST_TICK) // (TICKS_IN.get(part) or MONTHS_IN[part] * 31 * TICKS_PER_DAY)
-    count, ticks = within(count.cast(pl.Int64, strict=False), -span, span), ticks // 10 * 10
+    count = within(count.cast(pl.Int64, strict=False), -span, span)
     if part in MONTHS_IN:
         steps = (count * MONTHS_IN[part]).cast(pl.String) + "mo"
         moved = pl.select(pl.lit(from_ticks(ticks, _DBTIMESTAMP)).dt.offset_by(pl.lit(steps))).to_series()
         ticks = to_ticks(moved, _DBTIMESTAMP)
+    elif part == "millisecond":
+        ticks = date_functions.plus_milliseconds(ticks // 10 * 10, count)
     else:
-        ticks = (
-            date_functions.plus_milliseconds(ticks, count) if part == "millisecond" else ticks + count * TICKS_IN[part]
-        )
+        ticks = ticks + count * TICKS_IN[part]
     return from_ticks(within(ticks, FIRST_TICK, LAST_TICK), _DBTIMESTAMP)
 
 
@@ -219,7 +226,7 @@ KERNELS: dict[str, Kernel] = {
     **dict.fromkeys(BITWISE, lambda node, left, right: BITWISE[node.name](*_same_length(left, right))),
     "!": lambda node, values: ~values,
     "~": lambda node, values: ~values,
-    "negate": _signed(lambda values: values * -1 if values.dtype.is_float() else values * wide(-1)),
+    "negate": _signed(lambda values: values * wide(-1) if values.dtype == pl.Int128 else -values),
     "concatenate": _concatenate,
     "ABS": _signed(pl.Series.abs),
     "CEILING": _to_whole,

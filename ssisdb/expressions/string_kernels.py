@@ -5,9 +5,16 @@ from collections.abc import Callable
 import polars as pl
 
 from ssisdb.datatypes.columns import only_where
-from ssisdb.datatypes.families import STRINGS
+from ssisdb.datatypes.families import INTEGER_BITS, STRINGS
 from ssisdb.datatypes.number_kernels import within
-from ssisdb.datatypes.text_kernels import BEYOND_UTF16_UNIT, any_of, in_case, is_ascii, longest, utf16_lengths
+from ssisdb.datatypes.text_kernels import (
+    BEYOND_UTF16_UNIT,
+    has_surrogate_pairs,
+    in_case,
+    is_ascii,
+    longest,
+    utf16_lengths,
+)
 from ssisdb.expressions.nodes import Apply
 
 _MAX_COUNT = 2**31 - 1
@@ -17,7 +24,9 @@ _MAX_OCCURRENCE = 20
 
 def _in_units(text: pl.Series) -> pl.Series:
     """Return the values in which Polars' characters are UTF-16 units."""
-    return text if is_ascii(text) else only_where(~text.str.contains(BEYOND_UTF16_UNIT), text)
+    if is_ascii(text) or not has_surrogate_pairs(text):
+        return text
+    return only_where(~text.str.contains(BEYOND_UTF16_UNIT), text)
 
 
 def _count(numbers: pl.Series, least: int = 0, greatest: int = _MAX_COUNT) -> pl.Series:
@@ -53,13 +62,7 @@ def _find_string(node: Apply, text: pl.Series, wanted: pl.Series, occurrence: pl
     rest, position = _in_units(text), pl.Series([0])
     known = rest.is_not_null() & (wanted != "")
     for number in range(occurrence[0]):
-        if is_ascii(rest):
-            step = rest.str.find(pl.lit(wanted), literal=True)
-        elif _constant(wanted):  # Polars finds the byte, not the character.
-            parts = rest.str.splitn(wanted[0], 2).struct.unnest()
-            step = only_where(parts["field_1"].is_not_null(), parts["field_0"].str.len_chars())
-        else:
-            return None
+        step = rest.str.find(pl.lit(wanted), literal=True)
         position = position + step + 1
         if number + 1 < occurrence[0]:
             rest = rest.str.slice(pl.lit(step.cast(pl.Int64) + 1))
@@ -67,9 +70,26 @@ def _find_string(node: Apply, text: pl.Series, wanted: pl.Series, occurrence: pl
 
 
 def _replace(node: Apply, text: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series | None:
-    if not _constant(old) or len(new) > 1 or longest(new) > _MAX_REPEATED_BYTES:
+    if longest(text) * longest(new) > _MAX_REPEATED_BYTES**2:
         return None
-    return text.str.replace_all(old[0], new[0], literal=True)
+    if _constant(old) and len(new) == 1:
+        return text.str.replace_all(old[0], new[0], literal=True)
+    count = max(len(text), len(old), len(new))
+    parts = (text if len(text) == count else text.new_from_index(0, count)).str.split(pl.lit(old))
+    return only_where(old != "", parts.list.join(pl.lit(new)))
+
+
+def _code_point(node: Apply, text: pl.Series) -> pl.Series:
+    first = text.str.head(1)
+    codes = {character: node.function(character) for character in first.drop_nulls().unique()}
+    return first.replace_strict(codes, default=None, return_dtype=pl.UInt16)
+
+
+def _hex(node: Apply, numbers: pl.Series) -> pl.Series:
+    size = INTEGER_BITS[node.operands[0].type.kind] // 8
+    padded = numbers.fill_null(0).to_numpy().astype(f">u{size}").tobytes().hex(" ", size).upper()
+    text = pl.Series([padded]).str.split(" ").explode().str.strip_chars_start("0").str.zfill(1)
+    return only_where(numbers.is_not_null(), text)
 
 
 def _replicate(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series | None:
@@ -89,17 +109,21 @@ def _token(node: Apply, text: pl.Series, delimiters: pl.Series, number: pl.Serie
     if not _constant(delimiters):
         return None
     index = _count(number, 1) - 1
-    tokens = pl.lit(text).str.extract_all(any_of(delimiters[0], negated=True) + "+")
-    found = pl.select(tokens.list.get(pl.lit(index), null_on_oob=True)).to_series()
+    found = pl.select(pl.lit(_tokens(text, delimiters[0])).list.get(pl.lit(index), null_on_oob=True)).to_series()
     return only_where(text.is_not_null() & index.is_not_null(), found.fill_null(""))
 
 
 def _token_count(node: Apply, text: pl.Series, delimiters: pl.Series) -> pl.Series | None:
     if not _constant(delimiters):
         return None
-    return text.str.count_matches(any_of(delimiters[0], negated=True) + "+").cast(pl.Int32) + (text == "").cast(
-        pl.Int32
-    )
+    return (_tokens(text, delimiters[0]).list.len() + (text == "").cast(pl.UInt32)).cast(pl.Int32)
+
+
+def _tokens(text: pl.Series, delimiters: str) -> pl.Series:
+    if len(delimiters) > 1:
+        text = text.str.replace_many(list(delimiters[1:]), [delimiters[0]])
+    parts = text.str.split(delimiters[0])
+    return parts.list.filter(pl.element() != "") if (parts.explode() == "").any() else parts
 
 
 KERNELS: dict[str, Callable[..., pl.Series | None]] = {
@@ -111,6 +135,8 @@ KERNELS: dict[str, Callable[..., pl.Series | None]] = {
     "REPLACE": _replace,
     "REPLICATE": _replicate,
     "REVERSE": _reverse,
+    "CODEPOINT": _code_point,
+    "HEX": _hex,
     "UPPER": lambda node, text: in_case(text, upper=True),
     "LOWER": lambda node, text: in_case(text, upper=False),
     "TRIM": lambda node, text: text.str.strip_chars(" "),

@@ -1,8 +1,11 @@
 """Whole columns convert exactly as their values do one by one, and ordinary ones without the slow path."""
 
+import itertools
+import math
 import random
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from uuid import UUID
 
 import polars as pl
 import pytest
@@ -16,11 +19,19 @@ from ssisdb.datatypes.names import parse_type
 from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import Unsupported
+from ssisdb.settings import Settings
+from tests.support.flows import Flow
+from tests.support.flows_transforms import derive
 from tests.support.sample_values import TYPES, exactly, sample_values
 
 TEXT = DataType(Kind.WSTR)
 GERMAN, BRITISH, FRENCH = 1031, 2057, 1036
 INVALID, TRUNCATED, OVERFLOW = Problem
+
+
+@pytest.fixture(autouse=True)
+def few_problems_are_many(monkeypatch):
+    monkeypatch.setattr("ssisdb.datatypes.convert._MANY_PROBLEMS", 20)
 
 
 def one(value, source, target, locale_id=1033, fast_parse=False):
@@ -51,6 +62,20 @@ def test_columns_convert_as_their_values_do(name):
     for target in TYPES.values():
         if can_cast(TYPES[name], target):
             assert_agrees(sample_values(TYPES[name], 250), TYPES[name], target)
+
+
+def test_rare_spellings_are_not_taken_for_bad_values():
+    texts = ["(12)", "(1", "12-", " $ 5", "€5", "1e3", ".5", "TRUE ", "-1", "May 5, 2021", "März 2021", "5 pm", "T1030"]
+    texts += ["10:30", "{" + str(UUID(int=1)) + "} ", "\xa01", "n/a", "", " ", "May-2021 1:00"]
+    for target, locale_id, fast_parse in itertools.product(TYPES.values(), (1033, GERMAN, FRENCH), (False, True)):
+        assert_agrees(texts * 3, TEXT, target, locale_id, fast_parse)
+
+
+@pytest.mark.parametrize("name", ["CY", "NUMERIC,9,2", "NUMERIC,18,0", "NUMERIC,38,10", "DATE", "DBTIMESTAMP"])
+def test_doubles_near_a_step_convert_as_one_by_one(name):
+    source = random.Random(name)
+    steps = [round(source.uniform(-1, 1) * 10 ** source.randint(0, 13), source.randint(0, 6)) for _ in range(2000)]
+    assert_agrees([*steps, *(math.nextafter(step, 0) for step in steps), math.nan, math.inf], TYPES["R8"], TYPES[name])
 
 
 def damaged(texts, source):
@@ -89,6 +114,8 @@ ORDINARY = [
     ("1/2/2020", "DBDATE", BRITISH, date(2020, 2, 1)),
     ("1/2/2020 4:37:17 PM", "DATE", 1033, datetime(2020, 1, 2, 16, 37, 17)),
     ("2020-04-02 16:37:17.250000000", "DBTIMESTAMP", 1033, datetime(2020, 4, 2, 16, 37, 17, 250000)),
+    ("2020-04-02T16:37:17", "DBTIMESTAMP", GERMAN, datetime(2020, 4, 2, 16, 37, 17)),
+    ("2020-04-02T16:37:17.25Z", "DBTIMESTAMP", 1033, datetime(2020, 4, 2, 16, 37, 17, 250000)),
     ("16:37", "DBTIME", 1033, time(16, 37)),
     ("9999-12-31 23:59:59.9999999", "DBTIMESTAMP2,7", 1033, with_seventh_digit(datetime.max, 9)),
     (
@@ -106,6 +133,7 @@ def test_ordinary_text_is_read_by_a_kernel(text, name, locale_id, expected):
     target = parse_type(f"DT_{name}")
     result = converted_by_kernel(pl.Series([text] * 100), TEXT, target, locale_id)
     assert set(map(exactly, to_python(result, target))) == {exactly(expected)}
+    assert_agrees(damaged([text] * 300, random.Random(text)), TEXT, target, locale_id)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +200,7 @@ def test_iso_text_keeps_the_first_year_and_the_seventh_digit():
         ("25/03/2024", "DBDATE", 1033, "month first"),
         ("03/25/2024 10:00", "DBTIMESTAMP", BRITISH, "day first"),
         ("02/01/2024", "DBDATE", 1053, "year first"),
-        ("2024-03-25T10:00:00", "DBTIMESTAMP", 1033, "FastParse"),
+        ("20240325", "DBTIMESTAMP", 1033, "FastParse"),
         ("1.234,5", "R8", 1033, 'decimals with "."'),
         ("1.5", "CY", GERMAN, 'decimals with ","'),
     ],
@@ -181,6 +209,14 @@ def test_text_of_another_locale_is_not_guessed_at(text, name, locale_id, cause):
     column = pl.Series([text] * 100)
     assert set(convert(column, TEXT, TYPES[name], locale_id).problems) == {INVALID}
     assert cause in cause_of(column, 7, TEXT, TYPES[name], locale_id, False)
+
+
+def test_a_time_takes_the_date_of_the_execution_s_time_zone():
+    flow = Flow()
+    flow.collect(derive(flow, flow.rows({"t": "DBTIME"}, [(time(9),)]), {"d": ("DBTIMESTAMP", "(DT_DBTIMESTAMP){t}")}))
+    # These two are 26 hours apart, so they never share a date.
+    east, west = (flow.run(settings=Settings(timezone=zone)).rows()[0][1] for zone in ("Etc/GMT-14", "Etc/GMT+12"))
+    assert (east - west).days in (1, 2) and east.time() == time(9)
 
 
 def test_an_unknown_locale_is_refused_by_name():

@@ -14,8 +14,9 @@ def test_strings_sort_as_in_windows():
 
 
 @pytest.mark.parametrize("flags", [0, *ComparisonFlags, 7])
-def test_columns_get_the_keys_of_their_values(flags):
-    values = sample_values(TEXT, 400)
+@pytest.mark.parametrize("kept", [bool, str.isprintable, str.isalnum, str.isascii])
+def test_columns_get_the_keys_of_their_values(flags, kept):
+    values = [value for value in sample_values(TEXT, 800) if not value or kept(value)]
     column, present = pl.Series(values), [value for value in values if value is not None]
     assert sort_key(column, TEXT, flags).to_list() == [None if v is None else collation_key(v, flags) for v in values]
     assert equality_key(column, TEXT, flags).to_list() == [None if v is None else fold(v, flags) for v in values]
