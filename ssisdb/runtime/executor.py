@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 
 from ssisdb.dtsx.model import Result
-from ssisdb.errors import Canceled
+from ssisdb.errors import Canceled, SsisError
 from ssisdb.runtime.events import EventName, Finished
 from ssisdb.runtime.loops import run_for_loop, run_foreach_loop
 from ssisdb.runtime.node import Node
@@ -49,6 +49,11 @@ def _execute_enabled(node: Node) -> Result:
             node.fire(EventName.TASK_FAILED, values={"ExecutionValue": node.execution_value})
         _status_changed(node, _ABORTED if result is Result.CANCELED else _COMPLETED)
         result = _after_post_execute(node, result)
+        if node.parent is None and result in (Result.SUCCESS, Result.COMPLETION):
+            try:
+                node.run.pool.require_committed(node.package.managers)
+            except SsisError as error:
+                result = _result_of(node, error)
     else:
         result = Result.CANCELED if node.cancellation.requested else Result.FAILURE
         if result is Result.FAILURE and node.is_task:

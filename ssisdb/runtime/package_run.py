@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from ssisdb.connections.manager import ConnectionManager
 from ssisdb.dtsx.model import Package, Result
 from ssisdb.errors import SsisError, Unsupported
 from ssisdb.runtime.checkpoints import Checkpoint, open_checkpoint
@@ -58,6 +59,11 @@ class PackageRun:
         }
         self.concurrency = 1
         self._slots = threading.Semaphore()
+
+    @property
+    def managers(self) -> list[ConnectionManager]:
+        """Those that end with this package: a child only borrows the project's."""
+        return [live.manager for live in (self.connections.own if self.caller else self.connections)]
 
     def start(self, bindings: Mapping[str, Slot]) -> Result:
         root = self.root
@@ -135,7 +141,11 @@ class PackageRun:
     def run_child(self, caller: Node, package: Package, bindings: Mapping[str, Slot]) -> Result:
         if self.depth >= MAX_PACKAGE_DEPTH:
             raise SsisError(f"Packages call each other more than {MAX_PACKAGE_DEPTH} deep, at {package.file_name}.")
-        return PackageRun(package, self.run, caller).start(bindings)
+        child = PackageRun(package, self.run, caller)
+        try:
+            return child.start(bindings)
+        finally:
+            self.run.pool.release(child.managers)
 
     def child_problems(self, caller: Node, package: Package) -> Sequence[SsisError]:
         """What a child package would be refused for, found before its parent starts work."""

@@ -10,6 +10,7 @@ from ssisdb.catalog.connection import CatalogError
 from tests.support.site import (
     CANCELED,
     ENDED_UNEXPECTEDLY,
+    FAILED,
     PENDING,
     RUNNING,
     SUCCEEDED,
@@ -41,7 +42,10 @@ def test_concurrent_callers_and_two_agents_run_each_execution_once(site):
 def test_one_warm_worker_carries_nothing_over_and_nested_starts_do_not_starve(site):
     site.agent(1)
     first, second = site.start("Fresh", wait=True), site.start("Fresh", wait=True)
-    assert (site.status(first), site.status(second)) == (SUCCEEDED, SUCCEEDED), site.messages(second)
+    for execution in (first, second):
+        (error,) = [message for message in site.messages(execution) if ":Error:" in message]
+        assert "ends with a transaction open" in error
+        assert site.status(execution) == FAILED
     assert site.process_id(first) == site.process_id(second)
     assert site.value("SELECT COUNT(*) FROM Work.dbo.t") == 0
     assert site.outcome(site.start("Parent")) == SUCCEEDED
