@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import polars as pl
 
@@ -57,6 +58,15 @@ class Stream:
         self.spool = spool
         self.ended = ended  # nothing more will be pushed
         self._low_water = 1
+        self._empty = empty
+        self._ends: tuple[pl.DataFrame, pl.DataFrame] | None = None
+
+    def ends(self, order: Order) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Return the keys of the head's first and last row."""
+        if self._ends is None:
+            keys = self.head[order.names]
+            self._ends = keys.head(1), keys.tail(1)
+        return self._ends
 
     def top_up(self) -> None:
         if self.head.height < self._low_water and self.spool:
@@ -65,10 +75,12 @@ class Stream:
     def extend(self) -> None:
         more = self.spool.pop()
         self._low_water = more.height // 2 + 1
-        self.head = pl.concat([self.head, more]) if self.head.height else more
+        self.head, self._ends = pl.concat([self.head, more]) if self.head.height else more, None
 
     def take(self, count: int) -> pl.DataFrame:
-        taken, self.head = self.head.head(count), self.head.slice(count)
+        if not count:
+            return self._empty
+        taken, self.head, self._ends = self.head.head(count), self.head.slice(count), None
         return taken
 
 
@@ -87,11 +99,16 @@ def in_step(streams: Sequence[Stream], order: Order, *, whole_keys: bool = False
             return
         if any(stream.head.is_empty() for stream in unfinished):
             return
-        lasts = pl.concat(stream.head.tail(1)[order.names] for stream in unfinished)
+        lasts = pl.concat(stream.ends(order)[1] for stream in unfinished)
         bound = order.sort(lasts.with_row_index()).head(1)
         bounding = unfinished[bound["index"][0]]
         with_ties = 0 if whole_keys else streams.index(bounding) + 1
-        counts = [_count(stream.head, bound, order, number < with_ties) for number, stream in enumerate(streams)]
+        # Where the input was nearly in order, most of a sort's many runs start beyond the bound.
+        filled = [number for number, stream in enumerate(streams) if stream.head.height]
+        beyond = order.before(bound, pl.concat(streams[number].ends(order)[0] for number in filled))
+        counts = [0] * len(streams)
+        for number in compress(filled, ~beyond):
+            counts[number] = _count(streams[number].head, bound, order, number < with_ties)
         if any(counts):
             yield [stream.take(count) for stream, count in zip(streams, counts, strict=True)]
         elif bounding.spool:

@@ -8,6 +8,7 @@ from ssisdb.cancellation import Cancellation
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import Counters, DataTap, Phase, RowsSent
 from tests.support.flows import REDIRECT, Flow, FlowResult
+from tests.support.flows_transforms import counted, multicast, union
 from tests.support.packages import expression, for_loop, package, variable
 from tests.support.running import Recorder, run
 
@@ -16,28 +17,6 @@ NUMBER = {"n": "I4"}
 
 def numbers(count):
     return [(n,) for n in range(count)]
-
-
-def multicast(flow, source, count=2):
-    component = flow.component("Multicast")
-    input = component.input(source)
-    return [component.output(synchronous=input) for _ in range(count)]
-
-
-def union(flow, sources, columns):
-    component = flow.component("UnionAll")
-    output = component.output()
-    targets = {name: output.column(name, type) for name, type in columns.items()}
-    for source in sources:
-        input = component.input(source)
-        for name in targets.keys() & source.columns.keys():
-            input.column(name, OutputColumnLineageID=targets[name])
-    return output
-
-
-def counted(flow, source, name="count"):
-    component = flow.component("RowCount", VariableName=f"User::{name}")
-    return component.output(synchronous=component.input(source))
 
 
 @pytest.mark.parametrize("batch_rows", [1, 7, None])

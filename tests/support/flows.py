@@ -203,9 +203,12 @@ class Flow:
         writer = RawWriter(file, list(types.items()), append=False)
         writer.write(pl.DataFrame(values))
         writer.commit()
+        return self.raw_file(file, types, name=name, sorted_by=sorted_by)
+
+    def raw_file(self, file, columns, *, name="Rows", sorted_by=()):
         keys = {key.lstrip("-"): -at if key[0] == "-" else at for at, key in enumerate(sorted_by, 1)}
         output = self.component("RawSource", name, AccessMode=0, FileName=str(file)).output(isSorted=bool(keys))
-        for column, type in types.items():
+        for column, type in columns.items():
             output.column(column, type, external=True, sortKeyPosition=keys.get(column))
         return output
 

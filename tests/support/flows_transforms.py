@@ -97,3 +97,25 @@ def aggregate(flow, source, measures, flags=0):
             AggregationComparisonFlags=flags,
         )
     return output
+
+
+def multicast(flow, source, count=2):
+    component = flow.component("Multicast")
+    input = component.input(source)
+    return [component.output(synchronous=input) for _ in range(count)]
+
+
+def union(flow, sources, columns):
+    component = flow.component("UnionAll")
+    output = component.output()
+    targets = {name: output.column(name, type) for name, type in columns.items()}
+    for source in sources:
+        input = component.input(source)
+        for name in targets.keys() & source.columns.keys():
+            input.column(name, OutputColumnLineageID=targets[name])
+    return output
+
+
+def counted(flow, source, name="count"):
+    component = flow.component("RowCount", VariableName=f"User::{name}")
+    return component.output(synchronous=component.input(source))

@@ -21,10 +21,13 @@ class Merge(SortedInputs):
         for input in self.definition.inputs:
             self._sources(input)
 
+    def start(self) -> None:
+        super().start()
+        self._mappings = [self._sources(input) for input in self.definition.inputs]
+
     def combine(self, order: Order, first: pl.DataFrame, second: pl.DataFrame) -> None:
         pieces = []
-        for input, rows in zip(self.definition.inputs, (first, second), strict=True):
-            sources = self._sources(input)
+        for sources, rows in zip(self._mappings, (first, second), strict=True):
             columns = [
                 carried(rows[key(source)], source, column)
                 if (source := sources.get(column.lineage_id))

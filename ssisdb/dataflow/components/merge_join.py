@@ -38,6 +38,10 @@ class MergeJoin(SortedInputs):
         self.properties.choice("JoinType", JoinType.INNER)
         self._copies()
 
+    def start(self) -> None:
+        super().start()
+        self._wanted = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
+
     def combine(self, order: Order, first: pl.DataFrame, second: pl.DataFrame) -> None:
         join_type = self.properties.choice("JoinType", JoinType.INNER)
         # Only row numbers are paired, as repeated keys can give far more rows than came in.
@@ -52,13 +56,12 @@ class MergeJoin(SortedInputs):
         )
         if join_type is JoinType.FULL:
             pairs = order.sort(pairs)
-        copies = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
         left_ids = {column.id for column in self.input.columns}
         for piece in pairs.iter_slices(self.flow.batch_rows):
-            columns = []
-            for source, copy in copies:
-                rows, numbers = (first, piece["left"]) if source.id in left_ids else (second, piece["right"])
-                columns.append(carried(rows[key(source)].gather(numbers), source, copy))
+            sides = {True: first[piece["left"]], False: second[piece["right"]]}
+            columns = [
+                carried(sides[source.id in left_ids][key(source)], source, copy) for source, copy in self._wanted
+            ]
             self.send(pl.DataFrame(columns) if columns else piece)
 
     def _copies(self) -> list[tuple[Column, Column]]:

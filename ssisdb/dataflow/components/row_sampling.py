@@ -35,15 +35,15 @@ class RowSampling(Component):
     def finish(self) -> None:
         random = np.random.default_rng(abs(self.properties.integer("SamplingSeed")) or None)
         chosen = np.sort(random.choice(self._rows, min(self._size(), self._rows), replace=False))
-        first = 0
+        first, pairs = 0, [self._copies(output) for output in self.outputs]
         for batch in self._held.drain():
             selected = np.zeros(batch.height, dtype=bool)
             start, stop = chosen.searchsorted([first, first + batch.height])
             selected[chosen[start:stop] - first] = True
             first += batch.height
-            for output in self.outputs:
+            for output, own in zip(self.outputs, pairs, strict=True):
                 rows = batch.filter(pl.Series(selected == output.properties.flag("Selected")))
-                copies = [carried(rows[key(source)], source, copy) for source, copy in self._copies(output)]
+                copies = [carried(rows[key(source)], source, copy) for source, copy in own]
                 self.send(rows.hstack(copies), output)
 
     def close(self) -> None:

@@ -52,7 +52,7 @@ class Sort(Component):
             self._spill()
         last = None
         for pieces in in_step(self._runs, self._order):
-            rows = self._sorted(pieces)
+            rows = self._sorted([piece for piece in pieces if piece.height])
             if self._distinct and last is not None and not self._order.before(last, rows.head(1))[0]:
                 rows = rows.slice(1)
             last = rows.tail(1) if rows.height else last
