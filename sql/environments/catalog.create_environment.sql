@@ -19,7 +19,7 @@ BEGIN
         RETURN 1;
     END;
 
-    DECLARE @folder_id bigint, @environment_id bigint, @sid varbinary(85) = SUSER_SID();
+    DECLARE @folder_id bigint, @environment_id bigint, @sid varbinary(85) = internal.caller_sid();
     EXEC internal.find_folder @folder_name, @folder_id OUTPUT;
     IF internal.may(1, @folder_id, 100) = 0
         EXEC internal.fail 27209, @folder_name;

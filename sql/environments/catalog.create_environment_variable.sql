@@ -30,18 +30,18 @@ BEGIN
         RETURN 1;
     END;
 
-    DECLARE @environment_id bigint, @sealed varbinary(max), @base_type nvarchar(128);
+    DECLARE @environment_id bigint, @plain sql_variant, @sealed varbinary(max), @base_type nvarchar(128);
     EXEC internal.find_environment @folder_name, @environment_name, 2, @environment_id OUTPUT;
     IF EXISTS (
         SELECT 1 FROM internal.environment_variables WHERE environment_id = @environment_id AND name = @variable_name
     )
         EXEC internal.fail 27173, @variable_name;
-    EXEC internal.prepare_value @type, @sensitive, @value OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
+    EXEC internal.prepare_value @type, @sensitive, @value, @plain OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
 
     INSERT internal.environment_variables (
         environment_id, name, description, type, sensitive, value, sensitive_value, base_data_type
     )
-    VALUES (@environment_id, @variable_name, @description, @type, @sensitive, @value, @sealed, @base_type);
+    VALUES (@environment_id, @variable_name, @description, @type, @sensitive, @plain, @sealed, @base_type);
     RETURN 0;
 END;
 GO

@@ -7,9 +7,9 @@ CREATE OR ALTER PROCEDURE internal.store_variable
 AS
 BEGIN
     SET NOCOUNT ON;
-    DECLARE @sealed varbinary(max), @base_type nvarchar(128);
-    EXEC internal.prepare_value @data_type, @sensitive, @value OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
+    DECLARE @plain sql_variant, @sealed varbinary(max), @base_type nvarchar(128);
+    EXEC internal.prepare_value @data_type, @sensitive, @value, @plain OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
     UPDATE internal.environment_variables
-    SET type = @data_type, sensitive = @sensitive, value = @value, sensitive_value = @sealed, base_data_type = @base_type
+    SET type = @data_type, sensitive = @sensitive, value = @plain, sensitive_value = @sealed, base_data_type = @base_type
     WHERE variable_id = @variable_id;
 END;

@@ -61,7 +61,7 @@ BEGIN
         use32bitruntime
     )
     VALUES (
-        @id, @folder_name, @project_name, @package_name, @version, SUSER_SID(), ISNULL(SUSER_SNAME(), USER_NAME()),
+        @id, @folder_name, @project_name, @package_name, @version, internal.caller_sid(), ISNULL(SUSER_SNAME(), USER_NAME()),
         @use32bitruntime
     );
     IF @reference_id IS NOT NULL

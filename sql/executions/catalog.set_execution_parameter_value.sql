@@ -25,10 +25,11 @@ BEGIN
         RETURN 1;
     END;
 
-    DECLARE @project_id bigint, @id bigint, @data_type nvarchar(128), @sensitive bit, @untrusted bit = 0;
-    DECLARE @sealed varbinary(max), @base_type nvarchar(128), @level int, @level_name nvarchar(256);
+    DECLARE @project_id bigint, @id bigint, @name nvarchar(128), @data_type nvarchar(128), @sensitive bit, @untrusted bit = 0;
+    DECLARE @plain sql_variant, @sealed varbinary(max), @base_type nvarchar(128), @level int, @level_name nvarchar(256);
     EXEC internal.find_unstarted_execution @execution_id, 27224, @project_id OUTPUT;
-    SELECT @id = execution_parameter_id, @data_type = parameter_data_type, @sensitive = sensitive
+    -- The checks below take the stored name: a collation finds other spellings equal, such as one in wide letters.
+    SELECT @id = execution_parameter_id, @name = parameter_name, @data_type = parameter_data_type, @sensitive = sensitive
     FROM internal.execution_parameter_values
     WHERE execution_id = @execution_id AND object_type = @object_type
         AND parameter_name = @parameter_name COLLATE SQL_Latin1_General_CP1_CS_AS;
@@ -37,18 +38,18 @@ BEGIN
 
     IF @object_type <> 50
         SET @untrusted = IIF(internal.may(2, @project_id, 2) = 1, 0, 1);
-    IF @untrusted = 1 AND @parameter_name LIKE N'CM.%'
+    IF @untrusted = 1 AND @name LIKE N'CM.%'
         EXEC internal.refuse
-            N'Setting {1} changes a connection, which takes the permission MODIFY on the project.', @parameter_name;
-    EXEC internal.prepare_value @data_type, @sensitive, @parameter_value OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
+            N'Setting {1} changes a connection, which takes the permission MODIFY on the project.', @name;
+    EXEC internal.prepare_value @data_type, @sensitive, @parameter_value, @plain OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
 
-    IF @object_type = 50 AND @parameter_name = N'LOGGING_LEVEL'
+    IF @object_type = 50 AND @name = N'LOGGING_LEVEL'
     BEGIN
         SET @level = CAST(@parameter_value AS int);
         IF @level NOT IN (0, 1, 2, 3, 4, 100)
             EXEC internal.fail 27217, @level;
     END;
-    ELSE IF @object_type = 50 AND @parameter_name = N'CUSTOMIZED_LOGGING_LEVEL'
+    ELSE IF @object_type = 50 AND @name = N'CUSTOMIZED_LOGGING_LEVEL'
     BEGIN
         SET @level_name = CAST(@parameter_value AS nvarchar(256));
         IF NOT EXISTS (SELECT 1 FROM internal.customized_logging_levels WHERE name = @level_name)
@@ -66,7 +67,7 @@ BEGIN
             SELECT 1 FROM internal.replaced_values WHERE execution_id = @execution_id AND execution_parameter_id = @id
         );
     UPDATE internal.execution_parameter_values
-    SET parameter_value = @parameter_value, sensitive_parameter_value = @sealed, base_data_type = @base_type,
+    SET parameter_value = @plain, sensitive_parameter_value = @sealed, base_data_type = @base_type,
         value_set = 1, runtime_override = 1
     WHERE execution_id = @execution_id AND execution_parameter_id = @id;
 
@@ -78,7 +79,7 @@ BEGIN
     ELSE IF @level IS NOT NULL
         DELETE FROM internal.execution_parameter_values
         WHERE execution_id = @execution_id AND object_type = 50 AND parameter_name = N'CUSTOMIZED_LOGGING_LEVEL';
-    ELSE IF @object_type = 50 AND @parameter_name IN (N'DUMP_ON_ERROR', N'DUMP_ON_EVENT')
+    ELSE IF @object_type = 50 AND @name IN (N'DUMP_ON_ERROR', N'DUMP_ON_EVENT')
         IF CAST(@parameter_value AS bigint) <> 0
             EXEC internal.add_message @execution_id, 110,
                 N'No dump file will be written. catalog.event_message_context holds the state at each error.';

@@ -20,24 +20,23 @@ BEGIN
         RETURN 1;
     END;
 
-    DECLARE @project_id bigint, @sealed varbinary(max);
+    DECLARE @project_id bigint, @plain nvarchar(max), @sealed varbinary(max);
     EXEC internal.find_unstarted_execution @execution_id, 27225, @project_id OUTPUT;
     IF internal.may(2, @project_id, 2) = 0
         EXEC internal.refuse N'An override can change what a package does, so it takes the permission MODIFY on the project.';
     IF @sensitive = 1
-    BEGIN
         EXEC internal.encrypt @property_value, @sealed OUTPUT;
-        SET @property_value = NULL;
-    END;
+    ELSE
+        SET @plain = @property_value;
 
     UPDATE internal.execution_property_override_values
-    SET property_value = @property_value, sensitive_property_value = @sealed, sensitive = @sensitive
+    SET property_value = @plain, sensitive_property_value = @sealed, sensitive = @sensitive
     WHERE execution_id = @execution_id AND property_path = @property_path COLLATE SQL_Latin1_General_CP1_CS_AS;
     IF @@ROWCOUNT = 0
         INSERT internal.execution_property_override_values (
             execution_id, property_path, property_value, sensitive_property_value, sensitive
         )
-        VALUES (@execution_id, @property_path, @property_value, @sealed, @sensitive);
+        VALUES (@execution_id, @property_path, @plain, @sealed, @sensitive);
     RETURN 0;
 END;
 GO

@@ -13,6 +13,9 @@ BEGIN
     WHERE e.execution_id = @execution_id;
     IF @status IS NULL OR internal.may(4, @execution_id, 2) = 0
         EXEC internal.fail 27103, @execution_id;
+    -- What a caller's transaction sets must not be left out by a start from another session.
+    IF @status = 1 AND @@TRANCOUNT > 0
+        SELECT @status = status FROM internal.operations WITH (UPDLOCK) WHERE operation_id = @execution_id;
     IF @status <> 1
         EXEC internal.fail @started_error, @execution_id;
 END;

@@ -7,7 +7,8 @@ BEGIN
     SET NOCOUNT ON;
     DECLARE @given TABLE (n int IDENTITY(1, 1) PRIMARY KEY, property_path nvarchar(4000), value nvarchar(max));
     DECLARE @n int, @path nvarchar(4000), @text nvarchar(max), @sensitive bit;
-    INSERT @given (property_path, value) SELECT j.[key], j.value FROM OPENJSON(@overrides) AS j;
+    DECLARE @json nvarchar(max) = @overrides;  -- A cached plan would keep a parameter's value.
+    INSERT @given (property_path, value) SELECT j.[key], j.value FROM OPENJSON(@json) AS j;
 
     SET @n = (SELECT MIN(n) FROM @given);
     WHILE @n IS NOT NULL

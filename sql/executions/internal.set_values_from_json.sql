@@ -9,10 +9,11 @@ BEGIN
     DECLARE @given TABLE (n int IDENTITY(1, 1) PRIMARY KEY, name nvarchar(4000), value nvarchar(max), json_type int);
     DECLARE @n int, @key nvarchar(4000), @name nvarchar(4000), @text nvarchar(max), @json_type int, @prefix nvarchar(4000);
     DECLARE @wanted_type smallint, @object_type smallint, @data_type nvarchar(128), @value sql_variant;
+    DECLARE @json nvarchar(max) = @parameters;  -- A cached plan would keep a parameter's value.
 
     -- The name of a customized level can be set only after the level.
     INSERT @given (name, value, json_type)
-    SELECT j.[key], j.value, j.type FROM OPENJSON(@parameters) AS j
+    SELECT j.[key], j.value, j.type FROM OPENJSON(@json) AS j
     ORDER BY IIF(j.[key] LIKE N'%CUSTOMIZED[_]LOGGING[_]LEVEL', 1, 0);
 
     SET @n = (SELECT MIN(n) FROM @given);

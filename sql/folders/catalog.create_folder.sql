@@ -18,7 +18,7 @@ BEGIN
     EXEC internal.require_admin 27188;
 
     INSERT internal.folders (name, created_by_sid, created_by_name, created_time)
-    SELECT @folder_name, SUSER_SID(), ISNULL(SUSER_SNAME(), USER_NAME()), SYSDATETIMEOFFSET()
+    SELECT @folder_name, internal.caller_sid(), ISNULL(SUSER_SNAME(), USER_NAME()), SYSDATETIMEOFFSET()
     WHERE NOT EXISTS (SELECT 1 FROM internal.folders WITH (UPDLOCK, HOLDLOCK) WHERE name = @folder_name);
     IF @@ROWCOUNT = 0
         EXEC internal.fail 27190, @folder_name;

@@ -173,9 +173,10 @@ CREATE TABLE internal.operation_messages (
 CREATE CLUSTERED INDEX ix_operation_messages ON internal.operation_messages (operation_id, operation_message_id);
 
 CREATE TABLE internal.event_messages (
-    event_message_id bigint NOT NULL CONSTRAINT pk_event_messages PRIMARY KEY NONCLUSTERED,
-    operation_id bigint NOT NULL
-        CONSTRAINT fk_event_messages_operation REFERENCES internal.operations (operation_id) ON DELETE CASCADE,
+    event_message_id bigint NOT NULL CONSTRAINT pk_event_messages PRIMARY KEY NONCLUSTERED
+        CONSTRAINT fk_event_messages_message
+        REFERENCES internal.operation_messages (operation_message_id) ON DELETE CASCADE,
+    operation_id bigint NOT NULL,
     execution_path nvarchar(max) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
     package_name nvarchar(260) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
     package_location_type nvarchar(128) NULL,
@@ -276,6 +277,21 @@ CREATE TABLE internal.execution_data_statistics (
 );
 CREATE CLUSTERED INDEX ix_execution_data_statistics ON internal.execution_data_statistics (execution_id, data_stats_id);
 
+-- The rows that each path of a data flow has sent since its last entry, at the levels that keep no data statistics.
+CREATE TABLE internal.path_totals (
+    execution_id bigint NOT NULL
+        CONSTRAINT fk_path_totals_execution REFERENCES internal.executions (execution_id) ON DELETE CASCADE,
+    package_name nvarchar(260) COLLATE SQL_Latin1_General_CP1_CI_AS NOT NULL,
+    task_name nvarchar(4000) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
+    execution_path nvarchar(max) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
+    dataflow_path_id_string nvarchar(4000) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
+    dataflow_path_name nvarchar(4000) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
+    source_component_name nvarchar(4000) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
+    destination_component_name nvarchar(4000) COLLATE SQL_Latin1_General_CP1_CI_AS NULL,
+    rows_sent bigint NOT NULL
+);
+CREATE CLUSTERED INDEX ix_path_totals ON internal.path_totals (execution_id);
+
 CREATE TABLE internal.execution_counters (
     execution_id bigint NOT NULL
         CONSTRAINT fk_execution_counters_execution REFERENCES internal.executions (execution_id) ON DELETE CASCADE,
@@ -283,3 +299,12 @@ CREATE TABLE internal.execution_counters (
     counter_value bigint NOT NULL,
     CONSTRAINT pk_execution_counters PRIMARY KEY (execution_id, counter_name)
 );
+
+-- At 5,000 row locks a statement would lock the whole table, and every running execution would wait for it.
+ALTER TABLE internal.object_parameters SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.operations SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.execution_parameter_values SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.operation_messages SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.event_messages SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.event_message_context SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.executable_statistics SET (LOCK_ESCALATION = DISABLE);

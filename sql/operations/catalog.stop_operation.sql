@@ -27,7 +27,7 @@ BEGIN
     BEGIN
         EXEC @dequeued = internal.dequeue @operation_id;
         UPDATE internal.operations
-        SET status = 8, stopped_by_sid = SUSER_SID(), stopped_by_name = ISNULL(SUSER_SNAME(), USER_NAME())
+        SET status = 8, stopped_by_sid = internal.caller_sid(), stopped_by_name = ISNULL(SUSER_SNAME(), USER_NAME())
         WHERE operation_id = @operation_id AND status = IIF(@dequeued = 1, 5, 2);
         IF @@ROWCOUNT = 0
             SELECT @error = IIF(status = 8, 27126, 27124) FROM internal.operations WHERE operation_id = @operation_id;

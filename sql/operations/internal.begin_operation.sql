@@ -9,7 +9,7 @@ CREATE OR ALTER PROCEDURE internal.begin_operation
 AS
 BEGIN
     SET NOCOUNT ON;
-    DECLARE @now datetimeoffset = SYSDATETIMEOFFSET(), @sid varbinary(85) = SUSER_SID();
+    DECLARE @now datetimeoffset = SYSDATETIMEOFFSET(), @sid varbinary(85) = internal.caller_sid();
     INSERT internal.operations (
         operation_type, created_time, object_type, object_id, object_name, status, start_time, end_time,
         caller_sid, caller_name, operation_guid, server_name

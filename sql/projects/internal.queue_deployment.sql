@@ -11,14 +11,14 @@ CREATE OR ALTER PROCEDURE internal.queue_deployment
 AS
 BEGIN
     SET NOCOUNT ON;
-    DECLARE @queued int;
+    DECLARE @queued int, @stream varbinary(max) = @project_stream;  -- A cached plan would keep a parameter's value.
     EXEC internal.require_no_transaction N'A deployment';
 
     SET XACT_ABORT ON;
     BEGIN TRANSACTION;
     EXEC internal.begin_operation @operation_type, 20, @project_id, @project_name, 5, @operation_id OUTPUT;
     INSERT internal.deployments (operation_id, folder_id, folder_name, project_id, project_name, project_stream)
-    SELECT @operation_id, @folder_id, @folder_name, @project_id, @project_name, @project_stream
+    SELECT @operation_id, @folder_id, @folder_name, @project_id, @project_name, @stream
     WHERE NOT EXISTS (
         SELECT 1 FROM internal.deployments WITH (UPDLOCK, HOLDLOCK)
         WHERE folder_id = @folder_id AND project_name = @project_name

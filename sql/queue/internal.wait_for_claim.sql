@@ -13,7 +13,7 @@ BEGIN
     DECLARE @ahead int = (SELECT COUNT(*) FROM internal.running WITH (NOLOCK) WHERE operation_id <> @operation_id) + (
         SELECT COUNT(*)
         FROM (
-            SELECT TOP (@workers) position FROM internal.queue WITH (READPAST, READCOMMITTEDLOCK)
+            SELECT TOP (@workers) position FROM internal.queue WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
             WHERE operation_id <> @operation_id AND any_worker = 1
         ) AS queued
     );

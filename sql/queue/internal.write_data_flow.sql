@@ -2,7 +2,8 @@
 CREATE OR ALTER PROCEDURE internal.write_data_flow
     @execution_id bigint,
     @phases nvarchar(max),
-    @rows_sent nvarchar(max)
+    @rows_sent nvarchar(max),
+    @path_totals nvarchar(max)
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -38,4 +39,17 @@ BEGIN
             created_time datetimeoffset, execution_path nvarchar(max)
         ) AS j
         ORDER BY j.n;
+
+    IF @path_totals IS NOT NULL
+        INSERT internal.path_totals (
+            execution_id, package_name, task_name, dataflow_path_id_string, dataflow_path_name, source_component_name,
+            destination_component_name, rows_sent, execution_path
+        )
+        SELECT
+            @execution_id, j.package_name, j.task_name, j.path_id, j.path_name, j.source_name, j.destination_name,
+            j.rows_sent, j.execution_path
+        FROM OPENJSON(@path_totals) WITH (
+            package_name nvarchar(260), task_name nvarchar(4000), path_id nvarchar(4000), path_name nvarchar(4000),
+            source_name nvarchar(4000), destination_name nvarchar(4000), rows_sent bigint, execution_path nvarchar(max)
+        ) AS j;
 END;

@@ -33,7 +33,7 @@ BEGIN
         IF @operation_id IS NULL
             BREAK;
 
-        DELETE FROM internal.queue WITH (READPAST, READCOMMITTEDLOCK) WHERE position = @position;
+        DELETE FROM internal.queue WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE position = @position;
         IF @@ROWCOUNT = 0
             CONTINUE;
         IF @worker_agent_id IS NULL

@@ -29,11 +29,11 @@ BEGIN
     SELECT
         @enabled AS enabled, @ended AS ended, COUNT(*) AS depth,
         DATEDIFF(second, MIN(queued_time), @now) AS age_seconds
-    FROM internal.queue WITH (READPAST, READCOMMITTEDLOCK);
+    FROM internal.queue WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK);
 
     -- A stop that is not committed yet must neither count nor block.
     SELECT r.operation_id, IIF(EXISTS (
-        SELECT 1 FROM internal.operations AS o WITH (READPAST, READCOMMITTEDLOCK)
+        SELECT 1 FROM internal.operations AS o WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
         WHERE o.operation_id = r.operation_id AND o.status = 8
     ), 1, 0) AS stopping
     FROM internal.running AS r

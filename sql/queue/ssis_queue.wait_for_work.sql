@@ -15,7 +15,7 @@ BEGIN
 
     WHILE 1 = 1
     BEGIN
-        IF EXISTS (SELECT 1 FROM internal.queue WITH (READPAST, READCOMMITTEDLOCK))
+        IF EXISTS (SELECT 1 FROM internal.queue WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK))
             IF EXISTS (SELECT 1 FROM internal.claimable_work(@session_id, @slots, @now))
                 SET @found = 1;
         IF @found = 1 OR @now >= @until

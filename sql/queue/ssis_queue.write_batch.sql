@@ -10,6 +10,7 @@ CREATE OR ALTER PROCEDURE ssis_queue.write_batch
     @statistics nvarchar(max) = NULL,
     @phases nvarchar(max) = NULL,
     @rows_sent nvarchar(max) = NULL,
+    @path_totals nvarchar(max) = NULL,
     @counters nvarchar(max) = NULL,
     @process_id int = NULL,
     @status int = NULL,
@@ -38,8 +39,8 @@ BEGIN
             EXEC internal.write_events @operation_id, @messages, @events, @context;
         IF @statistics IS NOT NULL
             EXEC internal.write_statistics @operation_id, @statistics;
-        IF @phases IS NOT NULL OR @rows_sent IS NOT NULL
-            EXEC internal.write_data_flow @operation_id, @phases, @rows_sent;
+        IF @phases IS NOT NULL OR @rows_sent IS NOT NULL OR @path_totals IS NOT NULL
+            EXEC internal.write_data_flow @operation_id, @phases, @rows_sent, @path_totals;
         IF @counters IS NOT NULL AND @status IS NULL AND @revoked = 0
         BEGIN
             DELETE FROM internal.execution_counters WHERE execution_id = @operation_id;

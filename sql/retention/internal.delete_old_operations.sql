@@ -5,11 +5,12 @@ CREATE OR ALTER PROCEDURE internal.delete_old_operations
 AS
 BEGIN
     SET NOCOUNT ON;
+    SET DEADLOCK_PRIORITY LOW;
     DECLARE @old TABLE (operation_id bigint PRIMARY KEY);
     DECLARE @batch int = 1000;
     INSERT @old (operation_id)
     SELECT TOP (50) operation_id
-    FROM internal.operations WITH (READPAST, READCOMMITTEDLOCK)
+    FROM internal.operations WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
     WHERE created_time < @cutoff AND (end_time < @cutoff OR status = 1)
     ORDER BY created_time;
     IF @@ROWCOUNT = 0
@@ -31,6 +32,9 @@ BEGIN
     IF @@ROWCOUNT = @batch
         RETURN 1;
     DELETE TOP (@batch) FROM internal.execution_data_statistics WHERE execution_id IN (SELECT operation_id FROM @old);
+    IF @@ROWCOUNT = @batch
+        RETURN 1;
+    DELETE TOP (@batch) FROM internal.path_totals WHERE execution_id IN (SELECT operation_id FROM @old);
     IF @@ROWCOUNT = @batch
         RETURN 1;
     DELETE TOP (@batch) FROM internal.execution_parameter_values

@@ -27,6 +27,7 @@ BEGIN
     END;
 
     DECLARE @sid varbinary(85) = internal.principal_sid(@principal_id), @is_role bit = internal.is_role(@principal_id);
+    DECLARE @grantor_sid varbinary(85) = internal.caller_sid();
     IF @sid IS NULL
         EXEC internal.fail 27101, N'principal_id', N'sys.database_principals lists the users and roles.';
     IF internal.may(@object_type, @object_id, 4) = 0 OR NOT (
@@ -44,28 +45,28 @@ BEGIN
         DELETE FROM internal.folder_permissions
         WHERE object_id = @object_id AND permission_type = @permission_type AND sid = @sid;
         INSERT internal.folder_permissions (sid, object_id, permission_type, is_role, is_deny, grantor_sid)
-        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, SUSER_SID() WHERE @is_deny IS NOT NULL;
+        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, @grantor_sid WHERE @is_deny IS NOT NULL;
     END;
     IF @object_type = 2
     BEGIN
         DELETE FROM internal.project_permissions
         WHERE object_id = @object_id AND permission_type = @permission_type AND sid = @sid;
         INSERT internal.project_permissions (sid, object_id, permission_type, is_role, is_deny, grantor_sid)
-        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, SUSER_SID() WHERE @is_deny IS NOT NULL;
+        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, @grantor_sid WHERE @is_deny IS NOT NULL;
     END;
     IF @object_type = 3
     BEGIN
         DELETE FROM internal.environment_permissions
         WHERE object_id = @object_id AND permission_type = @permission_type AND sid = @sid;
         INSERT internal.environment_permissions (sid, object_id, permission_type, is_role, is_deny, grantor_sid)
-        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, SUSER_SID() WHERE @is_deny IS NOT NULL;
+        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, @grantor_sid WHERE @is_deny IS NOT NULL;
     END;
     IF @object_type = 4
     BEGIN
         DELETE FROM internal.operation_permissions
         WHERE object_id = @object_id AND permission_type = @permission_type AND sid = @sid;
         INSERT internal.operation_permissions (sid, object_id, permission_type, is_role, is_deny, grantor_sid)
-        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, SUSER_SID() WHERE @is_deny IS NOT NULL;
+        SELECT @sid, @object_id, @permission_type, @is_role, @is_deny, @grantor_sid WHERE @is_deny IS NOT NULL;
     END;
     COMMIT TRANSACTION;
     RETURN 0;

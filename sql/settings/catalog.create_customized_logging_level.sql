@@ -41,7 +41,7 @@ BEGIN
         name, description, profile_value, events_value, created_by_sid, created_by_name, created_time
     )
     VALUES (
-        @level_name, @level_description, @profile_value, @events_value, SUSER_SID(), ISNULL(SUSER_SNAME(), USER_NAME()),
+        @level_name, @level_description, @profile_value, @events_value, internal.caller_sid(), ISNULL(SUSER_SNAME(), USER_NAME()),
         SYSDATETIMEOFFSET()
     );
     SET @level_id = SCOPE_IDENTITY();

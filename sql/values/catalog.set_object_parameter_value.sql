@@ -34,7 +34,7 @@ BEGIN
     END;
 
     DECLARE @parameter_id bigint, @project_id bigint, @data_type nvarchar(128), @sensitive bit;
-    DECLARE @sealed varbinary(max), @base_type nvarchar(128), @variable_name nvarchar(128);
+    DECLARE @plain sql_variant, @sealed varbinary(max), @base_type nvarchar(128), @variable_name nvarchar(128);
     EXEC internal.find_parameter
         @folder_name, @project_name, @object_type, @object_name, @parameter_name, @parameter_id OUTPUT;
     SELECT @project_id = project_id, @data_type = parameter_data_type, @sensitive = sensitive
@@ -42,11 +42,10 @@ BEGIN
     WHERE parameter_id = @parameter_id;
 
     IF @value_type = 'V'
-        EXEC internal.prepare_value @data_type, @sensitive, @parameter_value OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
+        EXEC internal.prepare_value @data_type, @sensitive, @parameter_value, @plain OUTPUT, @sealed OUTPUT, @base_type OUTPUT;
     ELSE
     BEGIN
         SET @variable_name = CAST(@parameter_value AS nvarchar(128));
-        SET @parameter_value = NULL;
         IF EXISTS (
             SELECT 1
             FROM internal.resolved_references AS r
@@ -57,7 +56,7 @@ BEGIN
     END;
 
     UPDATE internal.object_parameters
-    SET default_value = @parameter_value, sensitive_default_value = @sealed, base_data_type = @base_type,
+    SET default_value = @plain, sensitive_default_value = @sealed, base_data_type = @base_type,
         value_type = @value_type, value_set = 1, referenced_variable_name = @variable_name
     WHERE parameter_id = @parameter_id;
     RETURN 0;

@@ -1,15 +1,16 @@
 -- Checks a value against its data type, and returns it as it is to be stored: sealed, if it is sensitive.
+-- No query may name a parameter that can hold a secret: cached plans and the Query Store keep its first value.
 CREATE OR ALTER PROCEDURE internal.prepare_value
     @data_type nvarchar(128),
     @sensitive bit,
-    @value sql_variant OUTPUT,
+    @value sql_variant,
+    @plain sql_variant OUTPUT,
     @sealed varbinary(max) OUTPUT,
     @base_type nvarchar(128) OUTPUT
 AS
 BEGIN
     SET NOCOUNT ON;
     SET @base_type = CAST(SQL_VARIANT_PROPERTY(@value, 'BaseType') AS nvarchar(128));
-    SET @sealed = NULL;
     IF NOT EXISTS (
         SELECT 1 FROM internal.data_type_mapping WHERE ssis_data_type = @data_type AND sql_data_type = @base_type
     )
@@ -43,6 +44,7 @@ BEGIN
     BEGIN
         DECLARE @text nvarchar(max) = internal.value_text(@value);
         EXEC internal.encrypt @text, @sealed OUTPUT;
-        SET @value = NULL;
     END;
+    ELSE
+        SET @plain = @value;
 END;

@@ -16,7 +16,7 @@ BEGIN
     -- Only a date that starts with its year means the same in every language, and DateTime has no offset.
     IF @data_type = N'DateTime'
         RETURN IIF(
-            @text LIKE N'[0-9][0-9][0-9][0-9]_%' AND @text NOT LIKE N'%:%[-+]%',
+            @text LIKE N'[0-9][0-9][0-9][0-9]_%' AND @text NOT LIKE N'%:%[-+Zz]%',
             CAST(TRY_CONVERT(datetime2, @text) AS sql_variant),
             NULL
         );
@@ -28,7 +28,7 @@ BEGIN
     BEGIN
         IF TRY_CONVERT(decimal(38, 18), @text) IS NULL
             RETURN CAST(TRY_CONVERT(decimal(38, 9), @text) AS sql_variant);
-        IF ABS(TRY_CONVERT(decimal(38, 28), @text) - TRY_CONVERT(decimal(38, 18), @text)) > 0
+        IF TRY_CONVERT(decimal(38, 28), @text) <> TRY_CONVERT(decimal(38, 28), TRY_CONVERT(decimal(38, 18), @text))
             RETURN CAST(TRY_CONVERT(decimal(38, 28), @text) AS sql_variant);
         RETURN CAST(TRY_CONVERT(decimal(38, 18), @text) AS sql_variant);
     END;

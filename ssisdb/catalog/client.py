@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import fields
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Self
 
@@ -63,7 +64,7 @@ class Catalog:
 
     def rows(self, sql: str, /, **values: object) -> list[Row]:
         """Run a query in which `@name` stands for each value."""
-        return self._connections.mine().rows(sql, **values)
+        return [tuple(map(_portable, row)) for row in self._connections.mine().rows(sql, **values)]
 
     def create_folder(self, name: str) -> None:
         """Does nothing if the folder exists."""
@@ -318,6 +319,13 @@ class Catalog:
                 raise
             return False
         return True
+
+
+def _portable(value: object) -> object:
+    """pytds's own time zones can be neither copied nor pickled."""
+    if isinstance(value, datetime) and (offset := value.utcoffset()) is not None:
+        return value.replace(tzinfo=timezone(offset))
+    return value
 
 
 def _execution(row: Row) -> Execution:

@@ -23,10 +23,12 @@ _BASIC = _events(*_EVENT_ORDER[2:10])
 # Unconfirmed: that None keeps statistics, the exact events of Basic, and those of RuntimeLineage.
 _LEVELS = {
     LoggingLevel.NONE: Logging(0, EXECUTABLE_STATISTICS),
-    LoggingLevel.BASIC: Logging(_BASIC, EXECUTABLE_STATISTICS),
-    LoggingLevel.PERFORMANCE: Logging(_events("OnError", "OnWarning"), EXECUTABLE_STATISTICS | COMPONENT_PHASES),
+    LoggingLevel.BASIC: Logging(_BASIC, EXECUTABLE_STATISTICS, path_totals=True),
+    LoggingLevel.PERFORMANCE: Logging(
+        _events("OnError", "OnWarning"), EXECUTABLE_STATISTICS | COMPONENT_PHASES, path_totals=True
+    ),
     LoggingLevel.VERBOSE: Logging(_events(*_EVENT_ORDER), EXECUTABLE_STATISTICS | DATA_STATISTICS | COMPONENT_PHASES),
-    LoggingLevel.RUNTIME_LINEAGE: Logging(_BASIC, EXECUTABLE_STATISTICS),
+    LoggingLevel.RUNTIME_LINEAGE: Logging(_BASIC, EXECUTABLE_STATISTICS, path_totals=True),
 }
 
 

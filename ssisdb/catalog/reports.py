@@ -6,6 +6,7 @@ import re
 import threading
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -14,10 +15,22 @@ from ssisdb.catalog.codes import MessageType
 from ssisdb.catalog.values import data_type_of, value_text
 from ssisdb.catalog.work import Batch, Logging
 from ssisdb.errors import signed
-from ssisdb.runtime.events import ContextItem, Counters, Event, EventName, Finished, Phase, Report, RowsSent, Sink
+from ssisdb.runtime.events import (
+    ContextItem,
+    Counters,
+    Event,
+    EventName,
+    Finished,
+    Phase,
+    Report,
+    RowsSent,
+    Sink,
+    Source,
+)
 
 BATCH_ROWS = 1000  # Well under the 5,000 row locks at which SQL Server locks a whole table.
 MASK = "********"
+PATH_TOTALS_INTERVAL = timedelta(seconds=2)
 
 _MESSAGE_TYPES = {
     EventName.PRE_VALIDATE: MessageType.PRE_VALIDATE,
@@ -75,6 +88,8 @@ class CatalogSink(Sink):
         self._starts: dict[tuple[str, str], datetime] = {}
         self._totals: Counter[str] = Counter()
         self._phases = 0
+        self._keeps_path_totals = logging.path_totals
+        self._unreported: dict[Source, dict[str, RowsSent]] = {}  # summed by path
 
     def wants(self, name: EventName) -> bool:
         return name in self._wanted
@@ -106,11 +121,15 @@ class CatalogSink(Sink):
                 rows["context"] += [row for item in report.context for row in self._context(number, item)]
             case Finished() if self._profile & levels.EXECUTABLE_STATISTICS:
                 rows["statistics"].append(self._statistic(len(rows["statistics"]), report))
+                rows["path_totals"] += self._path_totals(report.source)
             case Phase() if self._profile & levels.COMPONENT_PHASES:
                 self._phases += 1
                 rows["phases"].append(self._phase(self._phases, report))
             case RowsSent() if self._profile & levels.DATA_STATISTICS:
                 rows["rows_sent"].append(self._rows_sent(len(rows["rows_sent"]), report))
+            case RowsSent() if self._keeps_path_totals:
+                if report.time - self._add_to_path(report) >= PATH_TOTALS_INTERVAL:
+                    rows["path_totals"] += self._path_totals(report.source)
             case Counters():
                 self._totals.update(report.values)
                 rows["counters"] = [{"name": name, "value": value} for name, value in self._totals.items()]
@@ -183,6 +202,16 @@ class CatalogSink(Sink):
             "end_time": self._time(phase.end),
             "execution_path": phase.source.execution_path,
         }
+
+    def _add_to_path(self, report: RowsSent) -> datetime:
+        """Return the time of the oldest batch of this data flow that is not stored yet."""
+        paths = self._unreported.setdefault(report.source, {})
+        before = paths.get(report.path_id_string)
+        paths[report.path_id_string] = replace(before, rows=before.rows + report.rows) if before else report
+        return next(iter(paths.values())).time
+
+    def _path_totals(self, source: Source) -> list[_Row]:
+        return [self._rows_sent(0, total) for total in self._unreported.pop(source, {}).values()]
 
     def _rows_sent(self, number: int, sent: RowsSent) -> _Row:
         return {

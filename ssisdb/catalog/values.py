@@ -16,6 +16,8 @@ def read_value(name: str, value: object, kind: VariableType) -> object:
         return value
     from ssisdb.datatypes.variables import convert_value
 
+    if isinstance(value, bool):
+        value = int(value)  # A bit is 1, where SSIS's own True would become -1.
     try:
         return convert_value(_from_text(value, kind) if isinstance(value, str) else value, kind)
     except (SsisError, ValueError, ArithmeticError):

@@ -41,6 +41,7 @@ class Logging:
 
     events: int
     profile: int
+    path_totals: bool = False  # for the dashboard: the rows on each path of a data flow, summed
 
 
 @dataclass(frozen=True, kw_only=True)

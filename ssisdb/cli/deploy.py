@@ -17,7 +17,12 @@ def deploy_command(
     password: Password = None,
     server: Server = None,
 ) -> None:
-    """Deploy a project as its new version. One .dtsx joins the other packages of an existing project."""
+    """Deploy a project as its new version. One .dtsx joins the other packages of an existing project.
+
+    \b
+    Example:
+      ssisdb deploy bin/Development/Sales.ispac --folder Finance
+    """
     from ssisdb.catalog.client import Catalog
 
     with Catalog(catalog_address(server)) as catalog:

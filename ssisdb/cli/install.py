@@ -18,7 +18,13 @@ def install_command(
     server: Server = None,
     script: Annotated[bool, typer.Option("--script", help="Print the install script, and touch no server.")] = False,
 ) -> None:
-    """Create or upgrade the catalog, in the database that the connection string names or else in SSISDB."""
+    """Create or upgrade the catalog, in the database that the connection string names or else in SSISDB.
+
+    \b
+    Example:
+      export SSISDB_SERVER='Server=db;Database=SSISDB;User Id=dba;Password=...'
+      ssisdb install
+    """
     from ssisdb.catalog import install
 
     if script:

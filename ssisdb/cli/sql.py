@@ -28,7 +28,12 @@ def sql_command(
     database: Annotated[str | None, typer.Option("-d", "--database", help="Default: the connection string's.")] = None,
     server: Server = None,
 ) -> None:
-    """Run batches that GO separates, as `sqlcmd -b` does: the first batch with an error is the last."""
+    """Run batches that GO separates, as `sqlcmd -b` does: the first batch with an error is the last.
+
+    \b
+    Example:
+      ssisdb sql -d SSISDB -Q "SELECT TOP (5) execution_id, status FROM catalog.executions"
+    """
     from ssisdb.catalog.connection import Connection
     from ssisdb.connections.batches import split_batches
     from ssisdb.connections.connection_string import ConnectionString

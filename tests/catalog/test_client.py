@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from ssisdb.catalog.codes import Status
@@ -22,6 +24,7 @@ def test_a_failed_run_raises_with_its_errors_and_is_listed(catalog, project):
         catalog.client.run(rf"\SSISDB\{project.folder}\Sales\Fail.dtsx")
 
     assert catalog.client.executions(folder=project.folder, status=Status.FAILED) == [raised.value.execution]
+    assert pickle.loads(pickle.dumps(raised.value.execution)) == raised.value.execution
 
 
 def test_follow_yields_each_message_once_and_ends(catalog, project):

@@ -13,7 +13,9 @@ def test_an_error_is_raised_even_when_no_done_token_flags_it(database):
 
 
 def test_a_call_returns_its_results_and_outputs(database):
-    database.execute("CREATE PROCEDURE both @in varbinary(max), @out int OUTPUT AS SELECT @in SELECT 2 WHERE 1 = 0 SET @out = 3")
+    database.execute(
+        "CREATE PROCEDURE both @in varbinary(max), @out int OUTPUT AS SELECT @in SELECT 2 WHERE 1 = 0 SET @out = 3"
+    )
     with connect(database.connection_string) as connection:
         reply = connection.call("both", **{"in": b"\xff" * 9000}, out=output("int"))
 

@@ -40,8 +40,13 @@ def test_the_printed_script_installs_through_sql(ssisdb, database, tmp_path):
 
 
 def test_deploy_warns_of_what_cannot_run_and_one_package_joins_the_others(ssisdb, catalog, agent, tmp_path):
-    folder, packages = unique("Folder"), {"Load.dtsx": package(), "Wmi.dtsx": package(executable("Read", "Microsoft.WmiDataReaderTask"))}
-    result = ssisdb(catalog.connection_string, "deploy", project_folder(tmp_path / "Sales", "Sales", packages), "--folder", folder)
+    folder, packages = (
+        unique("Folder"),
+        {"Load.dtsx": package(), "Wmi.dtsx": package(executable("Read", "Microsoft.WmiDataReaderTask"))},
+    )
+    result = ssisdb(
+        catalog.connection_string, "deploy", project_folder(tmp_path / "Sales", "Sales", packages), "--folder", folder
+    )
     assert result.stdout == f"Deployed {folder}/Sales: 2 packages.\n"
     assert result.stderr.startswith("warning: Wmi.dtsx cannot run.")
 
@@ -58,7 +63,8 @@ def test_deploy_says_to_install_first(ssisdb, database, tmp_path):
 
 
 def test_sql_prints_results_counts_and_messages(ssisdb, database):
-    query = "PRINT 'hi' SELECT N'é' AS text, 'ß' AS narrow, 1.50 AS n, NULL AS nothing, 0x0A AS b, CAST('20240131' AS datetime) AS day"
+    query = """PRINT 'hi' SELECT N'é' AS text, 'ß' AS narrow, 1.50 AS n, NULL AS nothing, 0x0A AS b,
+        CAST('20240131' AS datetime) AS day"""
     result = ssisdb(database.connection_string, "sql", "-Q", query)
 
     assert result.stdout.splitlines() == [
@@ -73,7 +79,14 @@ def test_sql_prints_results_counts_and_messages(ssisdb, database):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_sql_runs_the_batches_of_a_file_up_to_the_first_error(ssisdb, server, database, tmp_path, encoding):
-    lines = ["CREATE TABLE t (n nvarchar(1))", "GO", "INSERT t VALUES (N'é')", "go 2", "SET NOCOUNT ON", "RAISERROR ('no', 16, 1)"]
+    lines = [
+        "CREATE TABLE t (n nvarchar(1))",
+        "GO",
+        "INSERT t VALUES (N'é')",
+        "go 2",
+        "SET NOCOUNT ON",
+        "RAISERROR ('no', 16, 1)",
+    ]
     (tmp_path / "load.sql").write_bytes("\r\n".join([*lines, "GO", "DELETE t"]).encode(encoding))
     result = ssisdb(server.connection_string(), "sql", "-d", database.name, "-i", tmp_path / "load.sql")
 

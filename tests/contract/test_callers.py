@@ -1,7 +1,9 @@
 """The places that real calls come from: procedures, triggers, transactions and sessions with odd settings."""
 
+import pytds
 import pytest
 
+from ssisdb.connections import login
 from tests.support.catalog import eventually, refused, unique
 
 OPEN_TRANSACTION = "cannot see the work of an open transaction"
@@ -10,7 +12,8 @@ OPEN_TRANSACTION = "cannot see the work of an open transaction"
 def starting(catalog, project, synchronized=0):
     return f"""
         DECLARE @id bigint;
-        EXEC {catalog.database}.catalog.create_execution N'{project.folder}', N'Sales', N'Load.dtsx', @execution_id = @id OUTPUT;
+        EXEC {catalog.database}.catalog.create_execution N'{project.folder}', N'Sales', N'Load.dtsx',
+            @execution_id = @id OUTPUT;
         EXEC {catalog.database}.catalog.set_execution_parameter_value @id, 50, N'SYNCHRONIZED', {synchronized};
         EXEC {catalog.database}.catalog.start_execution @id;"""
 
@@ -30,6 +33,25 @@ def test_from_a_procedure_of_another_database_by_someone_who_is_no_sysadmin(cata
     execution = catalog.client.execution(catalog.session(application, runner.name).value("EXEC dbo.load"))
 
     assert (execution.status, execution.caller_name) == (7, runner.name)
+
+
+def test_the_owner_of_another_database_is_nobody_in_the_catalog(catalog, sales):
+    catalog.host.skip_on_babelfish("has no ALTER AUTHORIZATION")
+    user, name = catalog.user(), catalog.host.database()
+    catalog.execute(f"ALTER AUTHORIZATION ON DATABASE::{name} TO {user.name}")
+    owner = catalog.session(name, user.name)
+
+    assert owner.value("SELECT USER_NAME()") == "dbo"
+    assert owner.rows(f"SELECT name FROM {catalog.database}.catalog.projects") == []
+    with refused(27146):
+        owner.execute(starting(catalog, sales))
+
+
+def test_an_administrator_is_one_from_another_database_too(catalog, sales):
+    catalog.host.skip_on_babelfish("looks a view's roles up in the caller's database")
+    admin = catalog.session("master", catalog.user("ssis_admin").name)
+
+    assert (sales.folder,) in admin.rows(f"SELECT name FROM {catalog.database}.catalog.folders")
 
 
 def test_under_execute_as_login(catalog, runner, application):
@@ -59,7 +81,8 @@ def test_from_a_trigger(catalog, sales):
     table = unique("arrivals")
     catalog.execute(f"CREATE TABLE dbo.{table} (n int); CREATE TABLE dbo.{table}_runs (id bigint);")
     catalog.execute(
-        f"CREATE TRIGGER {table}_load ON dbo.{table} AFTER INSERT AS {starting(catalog, sales)} INSERT dbo.{table}_runs VALUES (@id);"
+        f"""CREATE TRIGGER {table}_load ON dbo.{table} AFTER INSERT AS {starting(catalog, sales)}
+        INSERT dbo.{table}_runs VALUES (@id);"""
     )
     catalog.execute(f"INSERT dbo.{table} VALUES (1)")
 
@@ -105,6 +128,22 @@ def test_waiting_inside_a_transaction_fails_at_once_and_says_why(catalog, sales,
     caller.execute("IF @@TRANCOUNT > 0 ROLLBACK")
 
 
+def test_a_driver_that_opens_a_transaction_by_itself_starts_on_commit_and_cannot_wait(catalog, sales):
+    def last_id(batch):
+        cursor.execute(f"{batch} SELECT @id;")
+        return cursor.fetchall()[0][0]
+
+    with login.connect(catalog.connection_string) as connection:
+        connection.autocommit = False
+        cursor = connection.cursor()
+        execution_id = last_id(starting(catalog, sales))
+        connection.commit()
+        assert catalog.client.wait(execution_id).succeeded
+
+        with pytest.raises(pytds.Error, match=OPEN_TRANSACTION):
+            last_id(starting(catalog, sales, 1))
+
+
 def test_a_refusal_leaves_the_callers_transaction_as_it_was(catalog, sales):
     caller, name = catalog.session(), unique("Kept")
     caller.execute("BEGIN TRANSACTION")
@@ -114,25 +153,6 @@ def test_a_refusal_leaves_the_callers_transaction_as_it_was(catalog, sales):
     caller.execute("COMMIT")
 
     assert catalog.rows("SELECT 1 FROM catalog.folders WHERE name = @name", name=name)
-
-
-def test_a_bad_argument_lets_the_batch_go_on_and_a_failed_check_ends_it(catalog):
-    def rows_after(call):
-        batch = f"DECLARE @result int; EXEC @result = catalog.{call}; SELECT @result;"
-        return [item for item in catalog.connection.stream(batch) if isinstance(item, tuple)]
-
-    assert rows_after("start_execution NULL") == [(1,)]
-    assert rows_after("start_execution 999999999") == []
-    assert rows_after(f"create_folder N'{unique('Folder')}'") == [(0,)]
-
-
-def test_a_catch_block_gets_the_number(catalog):
-    [(number, text)] = catalog.rows(
-        "BEGIN TRY EXEC catalog.delete_folder N'100% gone' END TRY BEGIN CATCH SELECT ERROR_NUMBER(), ERROR_MESSAGE() END CATCH"
-    )
-
-    assert number == 27104 or (number == 50000 and text.startswith("Error 27104: "))
-    assert "100% gone" in text
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from ssisdb.catalog.client import Catalog
 from ssisdb.catalog.install import install, is_current, script
 from ssisdb.catalog.sources import SqlFile, read_sources
 from ssisdb.connections.batches import split_batches
-from tests.support.catalog import Caller, InstalledCatalog, refused, running_agent, unique
+from tests.support.catalog import LOGIN_PASSWORD, Caller, InstalledCatalog, refused, running_agent, unique
 from tests.support.packages import assign, package, parameter, variable
 
 KEY = "SELECT modify_date, key_guid FROM sys.symmetric_keys WHERE name = N'##MS_DatabaseMasterKey##'"
@@ -90,6 +91,20 @@ def test_a_database_of_someone_else_is_left_alone(empty, table, reason):
     assert empty.column("SELECT name FROM sys.tables") == [table]
 
 
+def test_a_db_owner_installs_beside_existing_tables_and_becomes_an_administrator(empty, host):
+    name = host.login()
+    empty.execute(f"CREATE TABLE dbo.orders (n int); INSERT dbo.orders VALUES (7); CREATE USER {name} FOR LOGIN {name}")
+    empty.execute(f"ALTER ROLE db_owner ADD MEMBER {name}")
+    address = host.connection_string(empty.value("SELECT DB_NAME()"), name)
+    install(address)
+
+    with Catalog(address) as client:
+        client.create_folder("Mine")
+        client.create_environment("Mine", "Prod")
+        client.set_variable("Mine", "Prod", "Key", "s3cret", sensitive=True)
+        assert client.rows("SELECT sensitive, n FROM catalog.environment_variables, dbo.orders") == [(True, 7)]
+
+
 def test_a_system_database_is_refused(host):
     with refused(50000, "system database"):
         install(host.connection_string("master"))
@@ -117,14 +132,8 @@ def test_after_a_move_to_another_server_only_secrets_wait_for_the_one_documented
     password = install(empty.connection_string).key_password
     name = empty.value("SELECT DB_NAME()")
     with InstalledCatalog(host, name) as catalog, running_agent(catalog.connection_string, tmp_path, "--workers", 1):
-        check = assign("Check", '@V = 1 / (@[$Package::Token] == "s3cret" ? 1 : 0)')
-        project = catalog.deploy(
-            {
-                "Plain.dtsx": package(),
-                "Secret.dtsx": package(parameter("Token", "", sensitive=True), variable("V", 0), check),
-            }
-        )
-        catalog.client.set_parameter(f"{project.path}/Secret.dtsx", "Token", "s3cret")
+        project = catalog.deploy({"Plain.dtsx": package(), "Secret.dtsx": host.package_that_logs_in()})
+        catalog.client.set_parameter(f"{project.path}/Secret.dtsx", "Token", LOGIN_PASSWORD)
         # This is the state of a restored database: the server's own key does not open it.
         catalog.execute("ALTER MASTER KEY DROP ENCRYPTION BY SERVICE MASTER KEY")
 
@@ -133,6 +142,7 @@ def test_after_a_move_to_another_server_only_secrets_wait_for_the_one_documented
         assert "ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY" in catalog.client.errors(failed.execution_id)[0]
 
         catalog.execute(
-            f"OPEN MASTER KEY DECRYPTION BY PASSWORD = '{password}'; ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;"
+            f"""OPEN MASTER KEY DECRYPTION BY PASSWORD = '{password}';
+            ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;"""
         )
         assert catalog.client.run(f"{project.path}/Secret.dtsx").succeeded

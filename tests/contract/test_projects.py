@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from ssisdb.dtsx.load import parse_ispac
-from tests.support.catalog import eventually, refused, unique
+from tests.support.catalog import LOGIN_PASSWORD, eventually, refused, unique
 from tests.support.packages import assign, executable, ispac, oledb, package, parameter, variable
 
 
@@ -138,17 +138,14 @@ def test_deploy_packages_adds_and_replaces_packages_as_a_new_version(catalog, ag
 
 
 def test_secrets_in_a_deployed_stream_run_but_are_in_no_view_or_export(catalog, agent):
-    check = assign("Check", '@V = 1 / (@[$Package::Token] == "tok-9731" ? 1 : 0)')
-    with_password = oledb("Db", "Data Source=localhost;User ID=u;", password="pw-5512")
-    project = catalog.deploy(
-        package(parameter("Token", "tok-9731", sensitive=True), variable("V", 0), with_password, check)
-    )
+    with_password = oledb("Other", "Data Source=localhost;User ID=u;", password="pw-5512")
+    project = catalog.deploy(catalog.host.package_that_logs_in(with_password, token=LOGIN_PASSWORD))
 
     [[(stream,)]] = catalog.call("get_project", **project.names)
     archive = zipfile.ZipFile(io.BytesIO(stream))
     shown = str(catalog.rows("SELECT * FROM internal.object_parameters WHERE project_id = @id", id=project.id))
     shown += "".join(archive.read(name).decode() for name in archive.namelist())
-    assert "tok-9731" not in shown and "pw-5512" not in shown
+    assert LOGIN_PASSWORD not in shown and "pw-5512" not in shown
     assert list(parse_ispac(stream).packages) == ["Load.dtsx"]
     assert catalog.client.run(f"{project.path}/Load.dtsx").succeeded
 

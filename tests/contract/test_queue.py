@@ -67,8 +67,8 @@ def join(lone, project):
         lone.call("stop_operation", operation_id=operation_id)
 
 
-def batch(*reports, secrets=()):
-    sink = CatalogSink(logging_of(3), timedelta(hours=2), secrets)
+def batch(*reports, secrets=(), level=3):
+    sink = CatalogSink(logging_of(level), timedelta(hours=2), secrets)
     for report in reports:
         sink.write(Event(EventName.WARNING, SOURCE, datetime.now(UTC), report) if isinstance(report, str) else report)
     return sink.take()
@@ -81,7 +81,8 @@ def ids(claimed):
 def test_work_is_claimed_in_the_order_of_its_start_with_its_values(lone, project, join):
     agent, later, first = join(), lone.create(project), lone.create(project)
     lone.set(first, 30, "Days", True)
-    lone.set(first, 30, "Token", "s3cret")
+    secret = "pässword-" + "x" * 3991  # more than one call of ENCRYPTBYKEY takes
+    lone.set(first, 30, "Token", secret)
     assert not agent.wait(0.05)
     lone.start(first), lone.start(later)
 
@@ -90,7 +91,7 @@ def test_work_is_claimed_in_the_order_of_its_start_with_its_values(lone, project
     assert (work.id, lone.status(first), lone.status(later)) == (first, 2, 5)
     assert [(value.name, value.value, value.untrusted) for value in work.values] == [
         ("Days", 1, False),
-        ("Token", "s3cret", False),
+        ("Token", secret, False),
     ]
     assert agent.project(work.version).startswith(b"PK")
 
@@ -175,6 +176,16 @@ def test_phases_rows_and_counters_of_a_data_flow_reach_their_views(lone, project
         ("Flow", "Target", 70)
     ]
     assert dict(rows("counter_name, counter_value", "dm_execution_performance_counters(NULL)"))["Rows read"] == 100
+
+
+def test_without_data_statistics_a_long_data_flow_still_shows_its_rows_so_far(lone, project, join):
+    agent, execution_id, start = join(), lone.start(lone.create(project)), datetime.now(UTC)
+    agent.claim(1)
+    sent = [RowsSent(SOURCE, "Paths[A.B]", "B", "A", "C", 10, start + timedelta(seconds=n)) for n in range(7)]
+    agent.write(execution_id, 1, batch(*sent, level=1))
+
+    totals = "SELECT source_component_name, rows_sent FROM ssis_queue.path_rows WHERE execution_id = @id"
+    assert lone.rows(totals, id=execution_id) == [("A", 60)]
 
 
 def test_a_queued_run_is_canceled_and_a_running_one_is_asked_to_stop(lone, project, join):
@@ -328,7 +339,8 @@ def test_retention_deletes_old_operations_in_batches_and_spares_those_still_goin
     for number in 1, 2, 3:
         agent.write(ended, number, batch(*["line"] * 400), Status.SUCCEEDED if number == 3 else None)
     lone.execute(
-        f"""UPDATE internal.operations SET created_time = DATEADD(day, -31, created_time), end_time = DATEADD(day, -31, end_time)
+        f"""UPDATE internal.operations
+        SET created_time = DATEADD(day, -31, created_time), end_time = DATEADD(day, -31, end_time)
         WHERE operation_id IN ({never_started}, {ended}, {running}, {queued})"""
     )
     assert not agent.clean_up()

@@ -1,8 +1,11 @@
+import psutil
 import pytest
 
+from ssisdb.catalog.codes import Status
 from ssisdb.catalog.queue import Queue
-from tests.support.catalog import refused
-from tests.support.packages import ispac, package
+from ssisdb.catalog.work import Batch
+from tests.support.catalog import refused, unique
+from tests.support.packages import ispac, package, parameter
 
 FOLDER, PROJECT, ENVIRONMENT, OPERATION = 1, 2, 3, 4
 READ, MODIFY, EXECUTE, MANAGE = 1, 2, 3, 4
@@ -185,15 +188,40 @@ def test_a_database_wide_grant_of_execute_makes_nobody_an_agent_or_an_administra
     queue.close()
 
 
-def test_a_secret_is_not_stored_as_text(catalog):
-    catalog.host.skip_on_babelfish("has no encryption")
-    folder = catalog.folder()
-    catalog.client.create_environment(folder, "Prod")
-    catalog.client.set_variable(folder, "Prod", "AtRest", "hunter2-hunter2", sensitive=True)
+def test_an_administrator_is_no_agent(catalog):
+    queue = Queue(catalog.user("ssis_admin").connection_string)
+    for act in (lambda: queue.claim(1), lambda: queue.write(1, 1, Batch(), Status.SUCCEEDED), lambda: queue.project(1)):
+        with refused(match="permission"):
+            act()
+    queue.close()
 
-    [(value, sealed)] = catalog.rows(
-        "SELECT value, sensitive_value FROM internal.environment_variables WHERE name = N'AtRest'"
+
+def test_a_name_in_wide_letters_is_no_way_to_a_connection_parameter(sales, runner):
+    with refused(match="MODIFY|no parameter"):
+        runner.set(runner.create(sales), 20, "\uff23\uff2d.Notes.ConnectionString", r"C:\elsewhere.txt")
+
+
+def test_a_secret_is_in_no_table_message_log_or_process(catalog, agent):
+    catalog.host.skip_on_babelfish("has no encryption")
+    secret = unique("hunter2")
+    project = catalog.deploy(catalog.host.package_that_logs_in(parameter("Bound", "", sensitive=True), token=secret))
+    owner = f"{project.path}/Load.dtsx"
+    catalog.client.create_environment(project.folder, "Prod")
+    catalog.client.set_variable(project.folder, "Prod", "Bound", secret, sensitive=True)
+    catalog.client.create_reference(project.path, "Prod")
+    catalog.client.set_parameter(owner, "Bound", variable="Bound")
+    catalog.client.set_parameter(owner, "CM.Db.Password", secret)
+    override = {r"$Sensitive::\Package.Connections[Db].Properties[Password]": secret}
+    failed = catalog.client.run(
+        owner, {"Token": secret}, environment="Prod", overrides=override, logging_level=3, check=False
     )
-    assert value is None
-    assert sealed and not any("hunter2".encode(encoding) in sealed for encoding in ("utf-8", "utf-16-le"))
+    assert "Login failed" in catalog.client.errors(failed.execution_id)[0]
+
+    tables = catalog.column("SELECT name FROM sys.tables WHERE schema_id = SCHEMA_ID(N'internal')")
+    cells = [cell for table in tables for row in catalog.rows(f"SELECT * FROM internal.{table}") for cell in row]
+    processes = [psutil.Process(agent.pid), *psutil.Process(agent.pid).children(recursive=True)]
+    cells += [agent.log.read_text(), *((process.cmdline(), process.environ()) for process in processes)]
+    everything = b"".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
+    assert project.folder.encode() in everything
+    assert [encoding for encoding in ("utf-8", "utf-16-le") if secret.encode(encoding) in everything] == []
     assert catalog.rows("SELECT 1 FROM sys.openkeys") == []

@@ -17,7 +17,8 @@ TYPE = """
     END"""
 OF_OBJECT = "JOIN sys.types AS t ON t.user_type_id = c.user_type_id WHERE c.object_id = OBJECT_ID(@name)"
 COLUMNS = f"SELECT c.name, {TYPE} FROM sys.columns AS c {OF_OBJECT} ORDER BY c.column_id"
-PARAMETERS = f"SELECT c.name, {TYPE}, c.is_output FROM sys.parameters AS c {OF_OBJECT} AND c.parameter_id > 0 ORDER BY c.parameter_id"
+PARAMETERS = f"""SELECT c.name, {TYPE}, c.is_output FROM sys.parameters AS c {OF_OBJECT} AND c.parameter_id > 0
+    ORDER BY c.parameter_id"""
 # hierarchyid is a CLR type, and the catalog uses no CLR.
 SPELLINGS = {
     "sysname": "nvarchar(128)",

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from ssisdb.datatypes.types import VariableType
-from tests.support.catalog import refused
+from tests.support.catalog import LOGIN_PASSWORD, refused
 from tests.support.packages import assign, bind, oledb, package, parameter, sql, variable
 
 SERVER = "Data Source=localhost;Provider=MSOLEDBSQL;Integrated Security=SSPI;"
@@ -79,26 +79,24 @@ def test_a_design_default_never_satisfies_required(catalog, echo):
     assert result(execution_id) == "given"
 
 
-def test_a_sensitive_value_reaches_the_package_and_no_view(catalog, echo):
-    text, result = echo
-    secret = "pässword-" + "x" * 3991
-    project = catalog.deploy(text(parameter("Text", "", sensitive=True), parameter("Plain", "")))
-    reference_id = with_environment(catalog, project, Open="plain-secret")
-    catalog.client.set_variable(project.folder, "Prod", "Secret", secret, sensitive=True)
+def test_a_sensitive_parameter_takes_a_sensitive_or_a_plain_variable_and_is_never_shown(catalog, agent):
+    project = catalog.deploy(catalog.host.package_that_logs_in(parameter("Plain", "")))
+    reference_id = with_environment(catalog, project, Open=LOGIN_PASSWORD, Wrong="wrong")
+    catalog.client.set_variable(project.folder, "Prod", "Secret", LOGIN_PASSWORD, sensitive=True)
     owner = f"{project.path}/Load.dtsx"
+    stored = (
+        "SELECT parameter_value FROM internal.execution_parameter_values WHERE execution_id = @id AND sensitive = 1"
+    )
 
-    for name, expected in ("Secret", secret), ("Open", "plain-secret"):
-        catalog.client.set_parameter(owner, "Text", variable=name)
+    for name, status in ("Secret", 7), ("Open", 7), ("Wrong", 4):
+        catalog.client.set_parameter(owner, "Token", variable=name)
         execution_id = catalog.create(project, reference_id=reference_id)
-        stored = (
-            "SELECT parameter_value FROM internal.execution_parameter_values WHERE execution_id = @id AND sensitive = 1"
-        )
-        assert catalog.column(stored, id=execution_id) == [None]
+        assert set(catalog.column(stored, id=execution_id)) == {None}
         [listed] = catalog.call(
             "get_parameter_values", **project.names, package_name="Load.dtsx", reference_id=reference_id
         )
-        assert [row[4:] for row in listed if row[3] == "Text"] == [(None, True, False, True)]
-        assert result(execution_id) == expected
+        assert [row[4:] for row in listed if row[3] == "Token"] == [(None, True, False, True)]
+        assert catalog.finish(execution_id) == status, catalog.client.errors(execution_id)
 
     catalog.client.set_parameter(owner, "Plain", variable="Secret")
     with refused(27221):
@@ -122,7 +120,8 @@ def test_a_variable_of_another_type_is_refused(catalog, echo):
 def test_a_connection_parameter_changes_the_connection(catalog, echo):
     text, result = echo
     project = catalog.deploy(text(parameter("Text", "design")))
-    catalog.client.set_parameter(f"{project.path}/Load.dtsx", "CM.Db.InitialCatalog", "master")
+    for name, value in ("ServerName", "anydb"), ("InitialCatalog", "master"):
+        catalog.client.set_parameter(f"{project.path}/Load.dtsx", f"CM.Db.{name}", value)
     elsewhere, here = catalog.create(project), catalog.create(project)
     catalog.set(here, 30, "CM.Db.InitialCatalog", catalog.database)
 
@@ -183,6 +182,21 @@ def test_design_defaults_show_with_their_types(catalog, typed):
 
 def test_a_value_of_every_type_runs(catalog, typed):
     assert catalog.client.run(f"{typed.path}/Load.dtsx", TYPED).succeeded
+
+
+@pytest.mark.parametrize("text", ["0.0000000000000000000000000123", "79228162514264337593543950335", "-1.5"])
+def test_a_decimal_given_as_text_keeps_every_digit(catalog, typed, text):
+    execution_id = catalog.client.start(f"{typed.path}/Load.dtsx", {"Decimal": text})
+    given = "SELECT parameter_value FROM catalog.execution_parameter_values WHERE execution_id = @id"
+
+    assert catalog.value(f"{given} AND runtime_override = 1", id=execution_id) == Decimal(text)
+    assert catalog.client.wait(execution_id).succeeded
+
+
+@pytest.mark.parametrize("text", ["01/02/2024", "2024-01-31T08:00:00Z", "2024-01-31T08:00:00+02:00", "2024-02-30"])
+def test_a_date_that_is_ambiguous_or_has_a_zone_is_refused(catalog, typed, text):
+    with refused(50000, "not a valid DateTime"):
+        catalog.client.start(f"{typed.path}/Load.dtsx", {"DateTime": text})
 
 
 def test_sealing_and_opening_a_variable_keeps_its_value(catalog):

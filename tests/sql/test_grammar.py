@@ -19,7 +19,9 @@ NEWER_FUNCTIONS = """
     JSON_OBJECT JSON_OBJECTAGG JSON_PATH_EXISTS LEAST LEFT_SHIFT PRODUCT REGEXP_\\w+ RIGHT_SHIFT SET_BIT STRING_AGG
     TRANSLATE TRIM UNISTR"""
 # What Azure SQL Database, Express or a login without server rights lacks.
-UNPORTABLE = r"xp_\w+|OPENROWSET|OPENQUERY|CREATE ASSEMBLY|BEGIN DIALOG|TRUSTWORTHY|USE|(master|msdb|tempdb|SSISDB)\.\w+"
+UNPORTABLE = (
+    r"xp_\w+|OPENROWSET|OPENQUERY|CREATE ASSEMBLY|BEGIN DIALOG|TRUSTWORTHY|USE|(master|msdb|tempdb|SSISDB)\.\w+"
+)
 
 
 def unparsed(path, version):
@@ -42,7 +44,9 @@ def test_the_parser_refuses_what_2016_lacks(tmp_path):
     assert unparsed(tmp_path, "2022") == []
 
 
-@pytest.mark.parametrize("pattern", [rf"({'|'.join(NEWER_FUNCTIONS.split())})\s*\(", rf"({UNPORTABLE})\b"], ids=["new", "rare"])
+@pytest.mark.parametrize(
+    "pattern", [rf"({'|'.join(NEWER_FUNCTIONS.split())})\s*\(", rf"({UNPORTABLE})\b"], ids=["new", "rare"]
+)
 def test_nothing_is_used_that_a_supported_server_lacks(pattern):
     texts = {file.name: code_only(file.read_text(encoding="utf-8")) for file in SQL_FOLDER.rglob("*.sql")}
 
@@ -53,6 +57,8 @@ def test_nothing_is_used_that_a_supported_server_lacks(pattern):
 def test_every_error_that_is_raised_has_a_text():
     texts = (SQL_FOLDER / "errors/internal.error_texts.sql").read_text(encoding="utf-8")
     others = (file for file in SQL_FOLDER.rglob("*.sql") if file.name != "internal.error_texts.sql")
-    raised = {number for file in others for number in re.findall(r"\b27\d{3}\b", code_only(file.read_text(encoding="utf-8")))}
+    raised = {
+        number for file in others for number in re.findall(r"\b27\d{3}\b", code_only(file.read_text(encoding="utf-8")))
+    }
 
     assert raised == set(re.findall(r"\((27\d{3}), N'", texts))

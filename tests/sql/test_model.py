@@ -21,7 +21,11 @@ ASSEMBLIES = re.compile(
     r"bin/(Microsoft\.(Data\.Tools|SqlServer\.(Dac|Types|TransactSql))[\w.]*"
     r"|System\.(IO\.Packaging|Drawing\.Common|Data\.SqlClient))\.dll$"
 )
-REFERENCES = ["Microsoft.SqlServer.Dac", "Microsoft.SqlServer.Dac.Extensions", "Microsoft.SqlServer.TransactSql.ScriptDom"]
+REFERENCES = [
+    "Microsoft.SqlServer.Dac",
+    "Microsoft.SqlServer.Dac.Extensions",
+    "Microsoft.SqlServer.TransactSql.ScriptDom",
+]
 # A model is made of declarations, so these stand for what install creates under a condition.
 CONDITIONAL = """
 CREATE SCHEMA catalog;
@@ -45,7 +49,9 @@ def validator(tmp_path_factory):
         for name in filter(ASSEMBLIES.search, wheel.namelist()):
             (folder / Path(name).name).write_bytes(wheel.read(name))
     references = [f"-r:{name}.dll" for name in [*REFERENCES, "Facades/netstandard"]]
-    subprocess.run(["mcs", *references, "-out:Validate.exe", Path(__file__).with_name("Validate.cs")], cwd=folder, check=True)
+    subprocess.run(
+        ["mcs", *references, "-out:Validate.exe", Path(__file__).with_name("Validate.cs")], cwd=folder, check=True
+    )
     return folder / "Validate.exe"
 
 
@@ -65,7 +71,9 @@ def test_every_reference_resolves_even_in_a_database_that_heeds_case(validator, 
     for name, text in files.items():
         (tmp_path / f"{name.replace('/', '.')}.sql").write_text(text, encoding="utf-8")
 
-    validated = subprocess.run(["mono", validator, "Sql130", "Latin1_General_CS_AS", tmp_path], capture_output=True, text=True)
+    validated = subprocess.run(
+        ["mono", validator, "Sql130", "Latin1_General_CS_AS", tmp_path], capture_output=True, text=True
+    )
 
     assert validated.returncode == 0, validated.stderr
     problems = [line for line in validated.stdout.splitlines() if not SYSTEM_OBJECT.search(line)]

@@ -33,6 +33,7 @@ _LEFT_OUT = [
     r"GRANT VIEW DEFINITION[^;]*;",
     r"GRANT EXECUTE ON TYPE::[^;]*;",
     r"DENY [^;]*;",
+    r"ALTER TABLE [\w.]+ SET \(LOCK_ESCALATION = DISABLE\);",
     r"(?<=CREATE )OR ALTER ",
     r"IF EXISTS \(SELECT 1 FROM sys.databases[^;]*;",  # It reports level 120.
 ]

@@ -19,7 +19,7 @@ from ssisdb.catalog.sources import read_sources
 from ssisdb.catalog.values import as_variant
 from ssisdb.connections.connection_string import ConnectionString
 from tests.support import babelfish
-from tests.support.packages import ispac
+from tests.support.packages import expression, ispac, oledb, package, parameter, sql
 
 ROOT = Path(__file__).parents[2]
 LOGIN_PASSWORD = "Caller-Passw0rd"
@@ -147,6 +147,12 @@ class Host:
         self._undo.insert(0, f"DROP LOGIN {name}")
         return name
 
+    def package_that_logs_in(self, *parts, token=""):
+        """Succeeds only if its sensitive parameter Token is LOGIN_PASSWORD: nothing but a password may read one."""
+        address = ConnectionString(self.connection_string("master", self.login())).updated({"Password": None})
+        server = oledb("Db", address.text(), expression("Password", "@[$Package::Token]"))
+        return package(parameter("Token", token, sensitive=True), server, sql("Log in", "Db", "SELECT 1"), *parts)
+
     def skip_on_babelfish(self, reason):
         if self.is_babelfish:
             pytest.skip(f"Babelfish {reason}")
@@ -265,8 +271,9 @@ def catalog(host):
 
 @pytest.fixture(scope="session")
 def agent(catalog, tmp_path_factory):
-    """Packages reach the catalog's server under the name localhost, and the agent's `home` as C:\\Work."""
+    """To packages, localhost is the catalog's database, `anydb` its server, and C:\\Work the agent's `home`."""
     home = tmp_path_factory.mktemp("agent")
     mappings = ["--map-server", f"localhost={catalog.connection_string}", "--map-path", f"C:\\Work={home}"]
+    mappings += ["--map-server", f"anydb={catalog.host.connection_string(None)}"]
     with running_agent(catalog.connection_string, home, "--workers", 3, *mappings) as process:
         yield process
