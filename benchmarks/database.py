@@ -1,8 +1,8 @@
 """Packages against bare driver calls: python -m benchmarks.database [--quick] [--server CONNECTION] [PART...]
 
-The parts are load, export, command, lookup, dimension, loop and memory. They run on a new local server, or in the
-database that --server names, where they drop and create the tables bench_*. Each job runs once on a few rows first,
-so that imports are not counted. A rate in CPU time leaves the server out; one in wall time includes it.
+The parts are memory, load, export, command, lookup, members, dimension, history and loop. They run on a new local
+server, or in the database that --server names, where they drop and create bench_sales and bench_set. Each job runs on
+a few rows first, so that imports are not counted. A rate in CPU time leaves the server out; one in wall time does not.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from datetime import timedelta
 from importlib.metadata import files
 from pathlib import Path
 
+import polars as pl
 import psutil
 import pyodbc
 
@@ -36,6 +37,7 @@ from tests.support.packages import bind, for_loop, oledb, package, sql, variable
 from tests.support.server import Database, Server
 
 TABLE = "id int, day date, product int, quantity int, price numeric(9, 2), customer varchar(50)"
+CHANGE = "UPDATE bench_sales SET customer = ? WHERE id = ?"
 CLOCKS = {"CPU": time.process_time, "wall": time.perf_counter}
 
 
@@ -213,9 +215,61 @@ def lookup(bench):
     show("Lookup without a cache", rate, "pyodbc, a query a row", theirs, wall=">= 5")
 
 
+def members(bench):
+    """Facts whose 200 products are added to an empty dimension as they first appear."""
+    query, insert = "SELECT id, product FROM bench_sales", "INSERT bench_sales (id, product) VALUES (?, 1)"
+
+    def facts(rows):
+        bench.table("bench_sales", key=", PRIMARY KEY (id)")
+        return file_jobs.sales(rows, 0).select(pl.col("product") % 200).rows()
+
+    def ours(rows):
+        flow = Flow()
+        source = flow.rows({"id": "I4"}, facts(rows))
+        found = components.lookup(flow, source, query, {"id": "id"}, {"product": "I4"}, CacheType=1, NoMatchBehavior=1)
+        components.command(flow, found.unmatched, insert, ["id"])
+        return lambda: bench.run(flow)
+
+    def theirs(rows):
+        values, reading = facts(rows), bench.odbc.cursor()
+
+        def loop():
+            for row in values:
+                if not reading.execute(f"{query} WHERE id = ?", row).fetchall():
+                    bench.odbc.execute(insert, row)
+
+        return loop
+
+    rows = 50_000 // bench.scale
+    rate = rates(ours, rows)
+    assert bench.value("SELECT COUNT(*) FROM bench_sales") == 200
+    show("  adding what it misses", rate, "pyodbc, a query a row", rates(theirs, rows // 4), wall=">= 5")
+
+
+def maintaining(bench, flow, source):
+    types = {"id": "key", "customer": "changing"}
+    routes = components.dimension(flow, source, "SELECT id, customer FROM bench_sales", types)
+    components.destination(flow, routes["new"], "bench_sales", AccessMode=0, columns=list(types))
+    components.command(flow, routes["changing"], CHANGE, ["customer", "id"])
+    return lambda: bench.run(flow)
+
+
+def maintaining_by_hand(bench, values):
+    reading, updating, inserting = (bench.odbc.cursor() for _ in range(3))
+
+    def loop():
+        for row in values:
+            found = reading.execute("SELECT id, customer FROM bench_sales WHERE id = ?", row[1]).fetchall()
+            if not found:
+                inserting.execute("INSERT bench_sales (customer, id) VALUES (?, ?)", row)
+            elif found[0][1] != row[0]:
+                updating.execute(CHANGE, row)
+
+    return loop
+
+
 def dimension(bench):
     """A night on which one row in fifty has changed, and as many are new."""
-    types, update = {"id": "key", "customer": "changing"}, "UPDATE bench_sales SET customer = ? WHERE id = ?"
 
     def yesterday(rows):
         bench.table("bench_sales", rows, ", PRIMARY KEY (id)")
@@ -224,31 +278,34 @@ def dimension(bench):
 
     def ours(rows):
         yesterday(rows)
-        flow, source = bench.reading(bench.file(rows))
-        routes = components.dimension(flow, source, "SELECT id, customer FROM bench_sales", types)
-        components.destination(flow, routes["new"], "bench_sales", AccessMode=0, columns=list(types))
-        components.command(flow, routes["changing"], update, ["customer", "id"])
-        return lambda: bench.run(flow)
+        return maintaining(bench, *bench.reading(bench.file(rows)))
 
     def theirs(rows):
         yesterday(rows)
-        values = file_jobs.sales(rows, 0).select("customer", "id").rows()
-        reading, updating, inserting = (bench.odbc.cursor() for _ in range(3))
-
-        def loop():
-            for row in values:
-                found = reading.execute("SELECT id, customer FROM bench_sales WHERE id = ?", row[1]).fetchall()
-                if not found:
-                    inserting.execute("INSERT bench_sales (customer, id) VALUES (?, ?)", row)
-                elif found[0][1] != row[0]:
-                    updating.execute(update, row)
-
-        return loop
+        return maintaining_by_hand(bench, file_jobs.sales(rows, 0).select("customer", "id").rows())
 
     rows = 40_000 // bench.scale
     rate = rates(ours, rows)
     assert bench.value("SELECT COUNT(*) FROM bench_sales WHERE customer <> 'old'") == rows
     show("Slowly Changing Dimension", rate, "pyodbc, a query a row", rates(theirs, rows // 4), wall=">= 5")
+
+
+def history(bench):
+    """The worst case for batching: every key comes three times in a row, each time changed."""
+
+    def versions(rows):
+        bench.table("bench_sales", key=", PRIMARY KEY (id)")
+        return [(f"Version {n % 3}", n // 3) for n in range(rows)]
+
+    def ours(rows):
+        flow = Flow()
+        return maintaining(bench, flow, flow.rows({"customer": SALES["customer"], "id": "I4"}, versions(rows)))
+
+    rows = 3000 // bench.scale
+    rate = rates(ours, rows)
+    assert bench.value("SELECT COUNT(*) FROM bench_sales WHERE customer = 'Version 2'") == rows // 3
+    theirs = rates(lambda rows: maintaining_by_hand(bench, versions(rows)), rows)
+    show("  with every key repeated", rate, "pyodbc, a query a row", theirs)
 
 
 def looping(statement, iterations):
@@ -291,7 +348,7 @@ def memory(bench):
 
 
 def main():
-    parts = {part.__name__: part for part in (memory, load, export, command, lookup, dimension, loop)}
+    parts = {part.__name__: part for part in (memory, load, export, command, lookup, members, dimension, history, loop)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a fifth of the rows")
     parser.add_argument("--server", help="a connection string with a SQL login")

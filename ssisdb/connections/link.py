@@ -170,6 +170,10 @@ class Link(ABC):
     def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
         """Stream a batch's first result, starting with a block of no rows. Closing early cancels the query."""
 
+    def read_for_all(self, statement: Statement, arguments: Sequence[Argument]) -> Generator[Block, None, None]:
+        """Like `read`, for a statement whose markers take the arguments row after row. Only if `joins_values`."""
+        raise NotImplementedError
+
     @abstractmethod
     def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
         """Run a statement once for each row, in order. With `stop`, nothing runs after the first error."""

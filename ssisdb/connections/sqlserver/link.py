@@ -41,6 +41,7 @@ _HEADERS_START = struct.pack("<IIH", 22, 18, 2)  # ALL_HEADERS, holding the tran
 _ONE_REQUEST = struct.pack("<I", 1)
 _EXECUTE_SQL = struct.pack("<HHH", 0xFFFF, 10, 0)
 _LATIN1_GENERAL = bytes.fromhex("0904d00034")
+_LONG_TEXT = DataType(Kind.NTEXT)
 _LONG_KINDS = {Kind.STR: Kind.TEXT, Kind.WSTR: Kind.NTEXT, Kind.BYTES: Kind.IMAGE}
 _DATETIME_RANGE = (datetime(1753, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 998_000))
 _ROLLBACK_SECONDS = 600
@@ -90,21 +91,12 @@ class SqlServerLink(Link):
         return self._reply(RPC, b"".join([struct.pack("<H", len(name) // 2), name, b"\0\0", *bound]), keep)
 
     def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
-        from ssisdb.connections.sqlserver.decoding import no_rows, read_block
+        return self._blocks(*self._request_for(statement, parameters))
 
-        kind, body = self._request_for(statement, parameters)
-        with self.request(kind, [body]) as response:
-            for token in response:
-                if token == Token.COLUMNS and response.results == 1:
-                    yield no_rows(response.fields)
-                elif token in (Token.ROW, Token.SPARSE_ROW):
-                    if response.results == 1:
-                        self.cancellation.check()
-                        yield read_block(self.stream, response.fields, token)
-                    else:
-                        response.skip_row(token)
-        if error := response.take_error():
-            raise error
+    def read_for_all(self, statement: Statement, arguments: Sequence[Argument]) -> Generator[Block, None, None]:
+        from ssisdb.connections.sqlserver.repeating import request_for_all
+
+        return self._blocks(RPC, request_for_all(self, statement, arguments))
 
     def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
         from ssisdb.connections.sqlserver.repeating import execute_each
@@ -226,10 +218,10 @@ class SqlServerLink(Link):
         finally:
             self.database = self.environment.database
 
-    def execute_sql_start(self, text: str, declarations: Sequence[str]) -> bytes:
+    def execute_sql_start(self, text: str, declarations: str) -> bytes:
         """The start of a call of sp_executesql; the parameters' values follow it."""
-        long_text = DataType(Kind.NTEXT)
-        parts = (self._bind(Parameter(long_text, part), "")[1] for part in (text, ",".join(declarations)))
+        type = wire_type_for(_LONG_TEXT, self.environment.collation)
+        parts = (b"\0\0" + type.info + framed(encode(part, type), type.framing) for part in (text, declarations))
         return _EXECUTE_SQL + b"".join(parts)
 
     def _abandon(self) -> None:
@@ -260,6 +252,22 @@ class SqlServerLink(Link):
         self.cancellation.check()
         if self.timeout and seconds >= self.timeout:
             raise ConnectionFailure(f"Query timeout expired: the server gave no answer in {self.timeout} s.")
+
+    def _blocks(self, kind: int, body: bytes) -> Generator[Block, None, None]:
+        from ssisdb.connections.sqlserver.decoding import no_rows, read_block
+
+        with self.request(kind, [body]) as response:
+            for token in response:
+                if token == Token.COLUMNS and response.results == 1:
+                    yield no_rows(response.fields)
+                elif token in (Token.ROW, Token.SPARSE_ROW):
+                    if response.results == 1:
+                        self.cancellation.check()
+                        yield read_block(self.stream, response.fields, token)
+                    else:
+                        response.skip_row(token)
+        if error := response.take_error():
+            raise error
 
     def _reply(self, kind: int, body: bytes, keep: int | None) -> Reply:
         first = None
@@ -292,7 +300,7 @@ class SqlServerLink(Link):
             type, data = self._bind(parameter, name)
             declarations.append(f"{name} {type.declaration}{' OUTPUT' if parameter.output else ''}")
             bound.append(data)
-        return RPC, self.execute_sql_start(text, declarations) + b"".join(bound)
+        return RPC, self.execute_sql_start(text, ",".join(declarations)) + b"".join(bound)
 
     def _bind(self, parameter: Parameter, name: str) -> tuple[WireType, bytes]:
         collation, value = self.environment.collation, parameter.value

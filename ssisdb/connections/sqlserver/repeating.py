@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ssisdb.connections.link import Argument, DatabaseError, Outcomes
 from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows, sent_bytes
 from ssisdb.connections.sqlserver.response import Token
+from ssisdb.connections.sqlserver.row_finding import Numbers
 from ssisdb.connections.sqlserver.stream import RPC
 from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, UTF_16, Framing, WireType, wire_type_for
 from ssisdb.connections.statement import Statement
@@ -30,11 +31,8 @@ def execute_each(
     outcomes = Outcomes()
     if not runs:
         return outcomes
-    types = [argument_type(argument, link.environment.collation) for argument in arguments]
-    pieces = []
-    for argument, type in zip(arguments, types, strict=True):
-        pieces += [bytes([0, argument.output]) + type.info, *column_pieces(argument.values, type)]
-    offsets, data = join_rows(pieces, runs) if pieces else ([0] * (runs + 1), memoryview(b""))
+    types = tuple(_argument_type(argument, link.environment.collation) for argument in arguments)
+    offsets, data = _parameter_rows(arguments, types) if arguments else ([0] * (runs + 1), memoryview(b""))
     outputs = tuple(argument.output for argument in arguments)
     most = min(_MAX_COPIES, MAX_PARAMETERS // max(len(arguments), 1), _MAX_TEXT // (len(statement.text) + 1))
     # An aborted batch returns no output values, even of the rows before.
@@ -44,7 +42,7 @@ def execute_each(
     while done < runs and not (stop and outcomes.errors):
         # Few different texts, because the server compiles each.
         copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1
-        start = link.execute_sql_start(*_batch(statement, tuple(types), outputs, copies, stop))
+        start = link.execute_sql_start(*_batch(statement, types, outputs, copies, stop))
         done = _send(link, [start, data[offsets[done] : offsets[done + copies]]], done, copies, sum(outputs), outcomes)
         if outcomes.errors and link.in_transaction and not enclosed:
             link.rollback()  # What a failed procedure left open would swallow the later rows.
@@ -54,7 +52,27 @@ def execute_each(
     return outcomes
 
 
-def argument_type(argument: Argument, collation: bytes) -> WireType:
+def request_for_all(link: "SqlServerLink", statement: Statement, arguments: Sequence[Argument]) -> bytes:
+    """One call, whose markers take the arguments row after row."""
+    types = tuple(_argument_type(argument, link.environment.collation) for argument in arguments)
+    text, declarations = _declared_for_all(statement, types)
+    return link.execute_sql_start(text, declarations) + _parameter_rows(arguments, types)[1]
+
+
+@lru_cache(maxsize=64)
+def _declared_for_all(statement: Statement, types: tuple[WireType, ...]) -> tuple[str, str]:
+    every = types * (statement.markers // len(types))
+    return _batch(statement, every, (False,) * len(every), copies=1, stop=False)
+
+
+def _parameter_rows(arguments: Sequence[Argument], types: Sequence[WireType]) -> tuple[Numbers, memoryview]:
+    pieces = []
+    for argument, type in zip(arguments, types, strict=True):
+        pieces += [bytes([0, argument.output]) + type.info, *column_pieces(argument.values, type)]
+    return join_rows(pieces, len(arguments[0].values))
+
+
+def _argument_type(argument: Argument, collation: bytes) -> WireType:
     type = wire_type_for(argument.type, collation)
     if argument.type.kind is Kind.STR and not argument.values.str.contains(r"[^\x00-\x7f]").any():
         return type
@@ -70,7 +88,7 @@ def argument_type(argument: Argument, collation: bytes) -> WireType:
 @lru_cache(maxsize=64)
 def _batch(
     statement: Statement, types: tuple[WireType, ...], outputs: tuple[bool, ...], copies: int, stop: bool
-) -> tuple[str, tuple[str, ...]]:
+) -> tuple[str, str]:
     lines, declarations = [], []
     for copy in range(copies):
         names = [f"@P{copy * len(types) + number}" for number in range(1, len(types) + 1)]
@@ -78,9 +96,9 @@ def _batch(
         for name, type, output in zip(names, types, outputs, strict=True):
             declarations.append(f"{name} {type.declaration}{' OUTPUT' if output else ''}")
     if copies == 1:
-        return lines[0], tuple(declarations)
+        return lines[0], ",".join(declarations)
     text = "".join(f"{line}\nPRINT '{_ROW_DONE}';\n" for line in lines)
-    return f"BEGIN TRY\n{text}END TRY BEGIN CATCH THROW; END CATCH" if stop else text, tuple(declarations)
+    return f"BEGIN TRY\n{text}END TRY BEGIN CATCH THROW; END CATCH" if stop else text, ",".join(declarations)
 
 
 def _send(

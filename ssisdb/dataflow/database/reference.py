@@ -4,18 +4,19 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import polars as pl
 
 from ssisdb.connections.blocks import block_of
 from ssisdb.connections.database import Database
-from ssisdb.connections.link import Argument, Block, DatabaseError, Parameter
-from ssisdb.connections.statement import parse_statement
+from ssisdb.connections.link import Argument, Block, DatabaseError
+from ssisdb.connections.statement import Statement, parse_statement
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Flow
 from ssisdb.dataflow.database.component import position_of
 from ssisdb.datatypes.collation import ComparisonFlags
-from ssisdb.datatypes.columns import nulls, to_python
+from ssisdb.datatypes.columns import nulls
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.families import BINARIES, DECIMALS, TEXTS
 from ssisdb.datatypes.keys import equality_key
@@ -23,7 +24,8 @@ from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import SsisError
 
-_KEYS_AT_ONCE = 256
+_KEYS_AT_ONCE = 512
+_FEW_KEYS = 4  # for which a join does not pay
 _MAX_PARAMETERS = 2000
 _KEY_TEST = r"\[refTable\]\.(\[(?:[^\]]|\]\])+\])\s*=\s*\?"
 _DESIGNERS_QUERY = re.compile(
@@ -90,11 +92,13 @@ class KeyQuery:
         self._columns = columns
         plain = _DESIGNERS_QUERY.fullmatch(sql)
         self._by_equality = plain is not None and plain[2].count("?") == len(columns)
-        self._join = (plain[1], re.findall(_KEY_TEST, plain[2], re.IGNORECASE)) if plain and self._by_equality else None
+        self._join: tuple[str, tuple[str, ...]] | None = None
+        if plain and self._by_equality:
+            self._join = plain[1], tuple(re.findall(_KEY_TEST, plain[2], re.IGNORECASE))
 
     def find(self, batch: pl.DataFrame) -> Matches:
         keys = pl.DataFrame({str(at): batch[key(column)] for at, column in enumerate(self._columns)})
-        if self._statement.may_write or not self._columns:
+        if self._statement.may_write or not self._columns or batch.height <= _FEW_KEYS:
             return self._one_by_one(keys, batch.height)
         distinct = keys.unique(maintain_order=True)
         found = self._together(distinct) or self._one_by_one(distinct, distinct.height)
@@ -110,52 +114,41 @@ class KeyQuery:
     ) -> Iterator[tuple[int, pl.DataFrame, Matches]]:
         """For a flow that writes the reference table: yield parts of the batch, each with its offset, such that every
         row sees what the rows before it caused to be written."""
-        flow.settle()
-        matches = self.find(batch)
-        cuts = self._cuts(batch, leads_to_write(batch, matches))
-        yield 0, batch.head(cuts[0]), replace(matches, rows=matches.rows.head(cuts[0]))
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        start, keys = 0, None
+        ahead = 1 if self._statement.may_write else batch.height  # Such a query must not run twice for a row.
+        while start < batch.height:
             flow.settle()
-            yield start, batch[start:end], self.find(batch[start:end])
+            window = batch.slice(start, ahead)
+            matches = self.find(window)
+            writes, good = leads_to_write(window, matches), window.height
+            if writes.any():
+                keys = keys or self._key_numbers(batch)
+                good = _rows_unaffected(keys[start : start + good], writes.to_list())
+            yield start, window.head(good), replace(matches, rows=matches.rows.head(good))
+            # Asking only a little further than last held bounds the answers that are thrown away.
+            start += good
+            ahead = 1 if self._statement.may_write else max(2 * good, _FEW_KEYS)
 
-    def _cuts(self, batch: pl.DataFrame, writes: pl.Series) -> list[int]:
-        """The end of each part. No key that leads to a write comes twice in one."""
-        if not writes.any():
-            return [batch.height]
-        if not self._by_equality:  # Any write may change any answer.
-            return list(range(writes.arg_true()[0] + 1, batch.height + 1))
-        keys = pl.DataFrame(
-            {str(at): _loose(batch[key(column)], column.type) for at, column in enumerate(self._columns)}
-        )
-        repeats = (
-            keys.with_columns(writes=writes)
-            .with_row_index("row")
-            .select("row", before=pl.when(pl.col("writes").any()).then(pl.col("row").shift()).over(keys.columns))
-            .drop_nulls()
-        )
-        cuts = [0]
-        for row, before in repeats.iter_rows():
-            if before >= cuts[-1]:
-                cuts.append(row)
-        return [*cuts[1:], batch.height]
+    def _key_numbers(self, batch: pl.DataFrame) -> list[int]:
+        """The same number for any two rows of which one's write may change the other's answer."""
+        if not self._by_equality:
+            return [0] * batch.height
+        keys = {str(at): _loose(batch[key(column)], column.type) for at, column in enumerate(self._columns)}
+        return pl.DataFrame(keys).hash_rows().to_list()
 
     def _together(self, keys: pl.DataFrame) -> Matches | None:
         """Join the reference query to a list of keys."""
-        if self._join is None or keys.height == 1 or not self._database.link.joins_values:
+        if self._join is None or keys.height <= _FEW_KEYS or not self._database.link.joins_values:
             return None
-        source, names = self._join
-        columns = [to_python(values, column.type) for values, column in zip(keys, self._columns, strict=True)]
-        types = [column.type for column in self._columns]
-        rows = list(zip(*columns, strict=True))
-        most = min(_KEYS_AT_ONCE, 1 << (_MAX_PARAMETERS // len(types)).bit_length() - 1)
+        most = min(_KEYS_AT_ONCE, 1 << (_MAX_PARAMETERS // keys.width).bit_length() - 1)
         blocks, numbers = [], []
-        for start in range(0, len(rows), most):
-            some = rows[start : start + most]
-            size = 1 << (len(some) - 1).bit_length()  # Few different texts, because the server compiles each.
-            some += [(None,) * len(types)] * (size - len(some))
-            parameters = [Parameter(type, value) for row in some for type, value in zip(types, row, strict=True)]
+        for start in range(0, keys.height, most):
+            some = keys.slice(start, most)
+            size = 1 << (some.height - 1).bit_length()  # Few different texts, because the server compiles each.
+            arguments = self._arguments(some.vstack(some.clear(size - some.height)).rechunk())
             try:
-                block = joined(self._database.read(_join_text(source, names, size), parameters))
+                with self._database.use(writes=False) as link:
+                    block = joined(link.read_for_all(_join_statement(*self._join, size), arguments))
             except DatabaseError:
                 self._join = None  # The plain query will either work, or fail with a message that the user knows.
                 return None
@@ -166,22 +159,36 @@ class KeyQuery:
         return Matches(joined(blocks), found.scatter(firsts["key"], firsts["row"]) if firsts.height else found)
 
     def _one_by_one(self, keys: pl.DataFrame, runs: int) -> Matches:
-        arguments = [Argument(column.type, values) for values, column in zip(keys, self._columns, strict=True)]
         with self._database.use(writes=self._statement.may_write) as link:
-            outcomes = link.execute_each(self._statement, arguments, runs, stop=True)
+            outcomes = link.execute_each(self._statement, self._arguments(keys), runs, stop=True)
         for error in outcomes.errors.values():
             raise error
         places = {run: at for at, run in enumerate(outcomes.first_rows)}
         reference = block_of(outcomes.fields, list(outcomes.first_rows.values())) if places else None
         return Matches(reference, pl.Series([places.get(run) for run in range(runs)], dtype=pl.UInt32))
 
+    def _arguments(self, keys: pl.DataFrame) -> list[Argument]:
+        return [Argument(column.type, values) for values, column in zip(keys, self._columns, strict=True)]
 
-def _join_text(source: str, names: Sequence[str], size: int) -> str:
+
+@lru_cache(maxsize=64)
+def _join_statement(source: str, names: tuple[str, ...], size: int) -> Statement:
     rows = ", ".join(f"({number}{', ?' * len(names)})" for number in range(size))
     columns = "".join(f", [k{at}]" for at in range(len(names)))
     tests = " AND ".join(f"[refTable].{name} = [keys].[k{at}]" for at, name in enumerate(names))
     keys = f"(VALUES {rows}) [keys] ([n]{columns})"
-    return f"SELECT [keys].[n], [refTable].* FROM {keys} JOIN ({source}\n) [refTable] ON {tests}"
+    return parse_statement(f"SELECT [keys].[n], [refTable].* FROM {keys} JOIN ({source}\n) [refTable] ON {tests}")
+
+
+def _rows_unaffected(keys: Sequence[int], writes: Sequence[bool]) -> int:
+    """How many rows come before the first whose key an earlier one has had written."""
+    written = set()
+    for row, (number, write) in enumerate(zip(keys, writes, strict=True)):
+        if number in written:
+            return row
+        if write:
+            written.add(number)
+    return len(keys)
 
 
 def _loose(values: pl.Series, type: DataType) -> pl.Series:
