@@ -23,6 +23,8 @@ COMMANDS = (
     "logs",
     "stop",
     "dashboard",
+    "import",
+    "doctor",
     "sql",
     "eval",
     "setup-scripts",

@@ -6,7 +6,7 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-from ssisdb.catalog.connection import CatalogError, Connection, catalog_options
+from ssisdb.catalog.connection import CatalogError, Connection, Unreachable, catalog_options
 from ssisdb.catalog.named_queries import NamedQueries, Record
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.dtsx.model import Project
@@ -57,6 +57,8 @@ class Viewer:
 
         try:
             found = self.query("project_stream", folder=folder, project=name, version=version)
+        except Unreachable:
+            raise
         except CatalogError:
             return None
         return parse_ispac(found[0].project_stream) if found else None

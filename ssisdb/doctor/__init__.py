@@ -1,0 +1,1 @@
+"""Proves an installation on the server that it is on."""

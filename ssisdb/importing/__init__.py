@@ -1,0 +1,1 @@
+"""Copies another SSIS catalog into this one, through its public views and procedures."""

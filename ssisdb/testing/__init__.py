@@ -1,0 +1,1 @@
+"""For the tests of your own packages."""
