@@ -8,6 +8,7 @@ from ssisdb.runtime.events import EventName, Finished
 from ssisdb.runtime.loops import run_for_loop, run_foreach_loop
 from ssisdb.runtime.node import Node
 from ssisdb.runtime.precedence import run_children
+from ssisdb.runtime.system_variables import whole_seconds
 from ssisdb.runtime.transactions import SERIALIZABLE, TransactionOption
 from ssisdb.runtime.validation import validate
 
@@ -37,7 +38,7 @@ def execute(node: Node) -> Result:
 
 def _execute_enabled(node: Node) -> Result:
     start = node.now()
-    node.system["ContainerStartTime"].stored = start.replace(tzinfo=None)
+    node.system["ContainerStartTime"].stored = whole_seconds(start)
     above = node.parent or node.package.caller
     inherited = above.transaction if above else None
     node.transaction = inherited if node.settable.saved.integer("TransactionOption", 1) else None

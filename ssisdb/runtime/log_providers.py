@@ -18,6 +18,7 @@ from ssisdb.dtsx.model import LogProvider
 from ssisdb.errors import Canceled, SsisError, Unsupported, signed
 from ssisdb.runtime.events import EventName
 from ssisdb.runtime.node import Node
+from ssisdb.runtime.system_variables import whole_seconds
 
 _ENABLED, _DISABLED = 1, 2  # LoggingMode; 0 is the parent's
 # These are logged again for each container that they climb through.
@@ -192,7 +193,7 @@ class Logs:
         self._mark("PackageStart", "Beginning of package execution.", 0)
 
     def close(self, result: int) -> None:
-        self._mark("PackageEnd", "End of package execution.", result)
+        self._mark("PackageEnd", "End of package execution.", int(result))
 
     def write(self, source: Node, event: str, text: str, code: int) -> None:
         node: Node | None = source
@@ -222,7 +223,7 @@ class Logs:
     def _entry(self, event: str, source: Node, code: int, message: str) -> _Entry:
         system, own = self._root.system, source.definition
         who = (str(system["MachineName"].stored), str(system["UserName"].stored))
-        time = source.now().replace(tzinfo=None, microsecond=0)
+        time = whole_seconds(source.now())
         return _Entry(event, *who, own.name, own.id, source.run.guid, time, time, code, "0x", message)
 
     def _write(self, provider: str, entry: _Entry) -> None:

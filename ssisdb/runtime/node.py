@@ -18,7 +18,7 @@ from ssisdb.runtime.constraints import Constraints
 from ssisdb.runtime.error_context import error_context
 from ssisdb.runtime.events import DataTap, Event, EventName, Report, Source
 from ssisdb.runtime.settable import Settable
-from ssisdb.runtime.system_variables import CONTAINERS, add_system_variables
+from ssisdb.runtime.system_variables import CONTAINERS, add_system_variables, whole_seconds
 from ssisdb.runtime.task import Task
 from ssisdb.runtime.tasks.registry import create_task
 from ssisdb.runtime.variables import Scope, Slot
@@ -167,7 +167,7 @@ class Node:
             "SourceID": own.id,
             "SourceDescription": source.properties.text("Description"),
             "SourceParentGUID": source.parent.definition.id if source.parent else "",
-            "EventHandlerStartTime": self.now().replace(tzinfo=None),
+            "EventHandlerStartTime": whole_seconds(self.now()),
             **values,
         }
         with self._handling:

@@ -47,16 +47,21 @@ _OF_EVENT: Mapping[str, Mapping[str, object]] = {
 }
 
 
+def whole_seconds(moment: datetime) -> datetime:
+    """A time as the system variables and logs hold it."""
+    return moment.replace(tzinfo=None, microsecond=0)
+
+
 def add_system_variables(scope: Scope, definition: Executable, parent_id: str, run: Run) -> dict[str, Slot]:
     """Add those of this executable to its scope, and return them by name."""
-    start = run.now().replace(tzinfo=None)
-    values: dict[str, object] = {"LocaleID": scope.locale_id}
-    if definition.kind in CONTAINERS:
-        values |= {"ContainerStartTime": start, "ParentContainerGUID": parent_id}
-    else:
+    start = whole_seconds(run.now())
+    values: dict[str, object] = {
+        "LocaleID": scope.locale_id,
+        "ContainerStartTime": start,
+        "ParentContainerGUID": parent_id,
+    }
+    if definition.kind not in CONTAINERS:
         values |= {
-            "ContainerStartTime": start,
-            "ParentContainerGUID": parent_id,
             "TaskName": definition.name,
             "TaskID": definition.id,
             "CreationName": definition.creation_name,
