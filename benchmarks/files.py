@@ -1,6 +1,7 @@
 """Data flows between files, beside the same jobs written by hand: python -m benchmarks.files [--quick] [PART...]
 
-The parts are sales, loop, memory, layouts and documents. The first three time whole processes.
+The parts are sales, loop, memory, layouts and documents. The first three time whole processes, and the others are
+in CPU time.
 """
 
 import argparse
@@ -50,12 +51,12 @@ def baseline(name, folder):
 
 
 def seconds(work, *arguments, **keywords):
-    """The better of two runs in this process."""
+    """The CPU time of the better of two runs in this process."""
     times = []
     for _ in range(2):
-        start = time.perf_counter()
+        start = time.process_time()
         result = work(*arguments, **keywords)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
         assert getattr(result, "succeeded", True), result
     return min(times)
 
@@ -112,7 +113,7 @@ def memory(folder, scale):
 
 
 def layouts(folder, scale):
-    """Each against the plain file of as many fields."""
+    """Each against a plain file of as many fields or bytes."""
     rows = 500_000 // scale
     plain = file_jobs.sales(rows)
     accented = plain.with_columns(pl.col("customer").str.replace("Customer", "Société"))
@@ -120,6 +121,8 @@ def layouts(folder, scale):
     padded = [pl.col(name).cast(pl.String).str.pad_start(width) for name, width in zip(SALES, widths, strict=True)]
     fixed = plain.select(pl.concat_str(padded)).write_csv(include_header=False, quote_style="never")
     headless = {"widths": widths, "ColumnNamesInFirstDataRow": False}
+    skipped = {"ColumnNamesInFirstDataRow": False, "HeaderRowsToSkip": 1}
+    long = plain.head(rows // 45).with_columns(pl.col("customer") + " Société & Fils." * 124)
     german = accented.write_csv(separator=";", decimal_comma=True, date_format="%d.%m.%Y")
     wide = pl.concat(
         [plain.slice(n * rows // 50, rows // 50).select(pl.all().name.suffix(str(n))) for n in range(50)],
@@ -138,6 +141,20 @@ def layouts(folder, scale):
             {"delimiter": "|~|"},
         ),
         "stray quotes and blank lines": (plain.write_csv().replace("777\n", '77"\n\n'), "ascii", {}),
+        "line breaks in quoted fields": (plain.write_csv().replace(", Inc.", ",\nInc."), "ascii", {}),
+        "every row short": (plain.write_csv(), "ascii", {"columns": SALES | {"note": "WSTR,9"}, **skipped}),
+        "every row long": (plain.write_csv(quote_style="never", line_terminator=",x\n"), "ascii", skipped),
+        "a quote inside every row": (
+            plain.write_csv(quote_style="never").replace(", Inc.", "").replace("r ", 'r"'),
+            "ascii",
+            skipped,
+        ),
+        "rows end in a delimiter": (
+            plain.write_csv(line_terminator=";\n", quote_style="never"),
+            "ascii",
+            {"row_delimiter": ";\r\n"},
+        ),
+        "strings of 2,000 characters": (long.write_csv(), "cp1252", {"columns": SALES | {"customer": "STR,8000,1252"}}),
         "ragged right": (fixed, "ascii", {"Format": "RaggedRight", **headless}),
         "fixed width": (fixed.replace("\n", ""), "ascii", {"Format": "FixedWidth", **headless}),
         "300 columns": (

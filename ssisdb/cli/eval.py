@@ -15,6 +15,7 @@ from ssisdb.datatypes.code_pages import utf16_length
 from ssisdb.datatypes.families import MAX_PRECISION, STRINGS, TEMPORALS
 from ssisdb.datatypes.formatting import formatter, iso_text
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
+from ssisdb.datatypes.moments import use_zone
 from ssisdb.datatypes.names import describe, parse_type, type_name
 from ssisdb.datatypes.parsing import parse_number
 from ssisdb.datatypes.problems import ConversionError
@@ -113,13 +114,20 @@ def eval_command(
     locale: Annotated[int, typer.Option("--locale", help="The LocaleID for numbers and dates as text.")] = US_ENGLISH,
     as_json: Annotated[bool, typer.Option("--json", help="Print the value and its type as JSON.")] = False,
 ) -> None:
-    """Evaluate an SSIS expression."""
+    """Evaluate an SSIS expression.
+
+    \b
+    Example:
+      ssisdb eval 'RIGHT("0" + (DT_WSTR,2)MONTH(@day), 2)' --var day=DT_DATE:2024-03-12
+    """
     try:
         variables = [given_variable(option) for option in var or ()]
     except SsisError as error:
         raise typer.BadParameter(str(error), param_hint="--var") from None
     zone = settings_from().timezone
-    compiled = compile_expression(expression, GivenScope(variables, locale, ZoneInfo(zone) if zone else None))
+    scope = GivenScope(variables, locale, ZoneInfo(zone) if zone else None)
+    use_zone(scope.zone)
+    compiled = compile_expression(expression, scope)
     value, data_type = compiled.evaluate(), compiled.type
     if as_json:
         print(json.dumps({"value": json_value(value, data_type), "type": type_name(data_type)}))

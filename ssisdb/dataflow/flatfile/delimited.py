@@ -1,8 +1,9 @@
 """Splits delimited rows a block at a time.
 
-Polars parses plain CSV: one separator, every field in every row, and quotes only around whole fields. A block that
-is already so goes to it untouched. In any other block the rows that are not plain are split by the grammar and
-rewritten as plain ones, so an odd row costs only itself.
+Polars parses plain CSV: one separator, no surplus fields, and quotes only around whole fields. A block that is already
+so, with every field in every row, goes to it untouched. One without a qualified field is cut into lines and those into
+fields. In any other block the rows that are not plain are split by the grammar and rewritten as plain ones, so an odd
+row costs only itself.
 """
 
 import re
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from ssisdb.dataflow.flatfile.grammar import Grammar
 from ssisdb.dataflow.flatfile.layout import Layout
-from ssisdb.dataflow.flatfile.rows import Rows, whole_rows_end
+from ssisdb.dataflow.flatfile.rows import Rows, lines_of, whole_rows_end
 
 _Offsets = NDArray[np.intp]
 _CR, _LF = b"\r\n"
@@ -62,6 +63,14 @@ class DelimitedSplitter:
             and layout.row_delimiter in ("\r\n", "\n", "\r")
             and not set(self._delimiter) & {_CR, _LF, self._quote[0]}
         )
+        self._splits_by_lines = (
+            len(delimiters) == 1
+            and self._width > 1
+            and layout.short_rows
+            and layout.row_delimiter.endswith(("\r", "\n"))
+            and not set(self._delimiter) & {_CR, _LF}
+        )
+        self._qualifier = qualifier
         if not self._may_be_plain:
             self._separator, self._quote = _SPARE_SEPARATOR, _SPARE_QUOTE
         self._qualified = [column and qualifier == self._quote for column in qualified]
@@ -82,7 +91,11 @@ class DelimitedSplitter:
             data = data[: whole_rows_end(data, self._layout.row_delimiter)]
         if not data:
             return None, 0
-        return (self._may_be_plain and self._as_it_is(data, final)) or self._rewritten(data, final)
+        return (
+            (self._may_be_plain and self._as_it_is(data, final))
+            or (self._splits_by_lines and self._by_lines(data))
+            or self._rewritten(data, final)
+        )
 
     def _as_it_is(self, data: bytes, final: bool) -> tuple[Rows, int] | None:
         line_end = b"\n" if b"\n" in data or b"\r" not in data else b"\r"
@@ -140,6 +153,25 @@ class DelimitedSplitter:
 
         return Rows(fields, raw), taken
 
+    def _by_lines(self, data: bytes) -> tuple[Rows | None, int] | None:
+        qualifier, delimiter = self._qualifier, self._delimiter.decode()
+        if b"\x1a" in data or (qualifier and qualifier in data and self._opens_a_qualifier(data)):
+            return None
+        raws, lines = lines_of(data.decode(), self._layout.row_delimiter)
+        filled = ~lines.str.contains(rf"^(?:[ \t]|{pl.escape_regex(delimiter)})*$")
+        raws, lines = raws.filter(filled), lines.filter(filled)
+        if lines.is_empty():
+            return None, len(data)
+        fields = lines.str.splitn(delimiter, self._width).struct.unnest().get_columns()
+        counts = None
+        if fields[-1].has_nulls():
+            counts = (lines.str.count_matches(delimiter, literal=True) + 1).clip(upper_bound=self._width)
+        return Rows(fields, raws.gather, counts), len(data)
+
+    def _opens_a_qualifier(self, data: bytes) -> bool:
+        borders = (self._delimiter, b"\n", b"\r")
+        return data.startswith(self._qualifier) or any(border + self._qualifier in data for border in borders)
+
     def _rewritten(self, data: bytes, final: bool) -> tuple[Rows | None, int]:
         grammar, quote, separator = self._grammar, self._quote, self._separator
         plain_rows = self._plain_rows if self._may_be_plain and separator == self._delimiter else None
@@ -169,8 +201,12 @@ class DelimitedSplitter:
             return None, at
         plain = _Plain(b"".join(pieces), quote)
         fields = self._parsed(plain)
-        odd_indexes = np.searchsorted(plain.row_starts(fields[0].len()), odd_offsets)
+        starts = plain.row_starts(fields[0].len())
+        odd_indexes = np.searchsorted(starts, odd_offsets)
         counts = np.full(fields[0].len(), self._width, np.int32)
+        if fields[-1].has_nulls():
+            separators = _outside(_offsets(plain.data, separator[0]), _offsets(plain.data, quote[0]))
+            counts[:] = np.diff(np.searchsorted(separators, starts)) + 1
         counts[odd_indexes] = odd_counts
 
         def raw(indexes: pl.Series) -> pl.Series:
@@ -187,6 +223,9 @@ class DelimitedSplitter:
         bare = rb"[^%s%s\r\n]*+" % (quote, separator)
         either = b'(?:(?:"[^"]*+")++|'.replace(b'"', quote) + bare + b")"
         fields = separator.join(either if qualified else bare for qualified in self._qualified)
+        if self._layout.short_rows and len(set(self._qualified)) == 1:
+            field = either if self._qualified[0] else bare
+            fields = b"%s(?:%s%s){0,%d}+" % (field, separator, field, self._width - 1)
         filler = rb"[ \t%s]*+" % separator if self._width > 1 else b""
         return re.compile(rb"(?:(?!%s[\r\n])%s\r?\n)++" % (filler, fields))
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from ssisdb.dataflow.flatfile.decoding import is_single_byte
 from ssisdb.dataflow.flatfile.layout import UTF_16, Format, Layout
-from ssisdb.dataflow.flatfile.rows import Rows, ending, whole_rows_end
+from ssisdb.dataflow.flatfile.rows import Rows, ending, lines_of, whole_rows_end
 from ssisdb.datatypes.code_pages import decode, encode
 from ssisdb.errors import SsisError
 
@@ -40,7 +40,7 @@ class FixedSplitter:
             data = data[: whole_rows_end(data, self._layout.row_delimiter)]
         text, taken = self._units(data.removesuffix(b"\x1a") if final else data), len(data)
         if self._ragged:
-            raws, lines = self._lines(text)
+            raws, lines = lines_of(text, self._layout.row_delimiter)
         else:
             whole = len(text) - len(text) % self._row_width
             if not final:
@@ -62,24 +62,6 @@ class FixedSplitter:
             return self._characters(raws.gather(indexes)) if in_bytes else raws.gather(indexes)
 
         return Rows(fields, raw, counts), taken
-
-    def _lines(self, text: str) -> tuple[pl.Series, pl.Series]:
-        """Return the rows that are not blank, with and without their delimiters."""
-        delimiter = self._layout.row_delimiter
-        whole = pl.Series([text])
-        if delimiter.endswith(("\r", "\n")):
-            if text.count("\r") in (0, text.count("\r\n")):
-                raws = whole.str.split("\n", inclusive=True).explode()
-            else:
-                raws = whole.str.extract_all(r"[^\r\n]+(?:\r\n|\r|\n)?").explode()
-            lines = raws.str.strip_chars_end("\r\n")
-            if start := delimiter.rstrip("\r\n"):
-                lines = lines.str.strip_suffix(start)
-        else:
-            raws = pl.Series([text.rstrip("\r\n")]).str.split(delimiter, inclusive=True).explode()
-            lines = raws.str.strip_suffix(delimiter)
-        filled = lines != ""
-        return raws.filter(filled), lines.filter(filled)
 
     def _records(self, text: str) -> pl.Series:
         width = self._row_width

@@ -43,3 +43,21 @@ def whole_rows_end(data: bytes, delimiter: str) -> int:
         return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1  # A final CR may be half of a CRLF.
     found = data.rfind(delimiter.encode())
     return found + len(delimiter.encode()) if found >= 0 else 0
+
+
+def lines_of(text: str, delimiter: str) -> tuple[pl.Series, pl.Series]:
+    """Return the rows that are not empty, with and without their delimiters."""
+    whole = pl.Series([text])
+    if delimiter.endswith(("\r", "\n")):
+        if text.count("\r") in (0, text.count("\r\n")):
+            raws = whole.str.split("\n", inclusive=True).explode()
+        else:
+            raws = whole.str.extract_all(r"[^\r\n]+(?:\r\n|\r|\n)?").explode()
+        lines = raws.str.strip_chars_end("\r\n")
+        if start := delimiter.rstrip("\r\n"):
+            lines = lines.str.strip_suffix(start)
+    else:
+        raws = pl.Series([text.rstrip("\r\n")]).str.split(delimiter, inclusive=True).explode()
+        lines = raws.str.strip_suffix(delimiter)
+    filled = lines != ""
+    return raws.filter(filled), lines.filter(filled)

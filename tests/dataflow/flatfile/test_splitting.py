@@ -100,6 +100,7 @@ def nearly_plain_files(draw):
     lines = []
     for _ in range(draw(st.integers(0, 8))):
         line = "".join(draw(field) + column.delimiter for column in layout.columns).removesuffix("\r\n")
+        line = draw(st.sampled_from([line] * 6 + [line + ",x", line.rpartition(",")[0]]))
         lines.append(draw(VALUES) if draw(st.integers(0, 9)) == 5 else line)
     return layout, ending.join(lines) + draw(st.sampled_from([ending, ""]))
 
