@@ -155,8 +155,7 @@ def _decimal(values: pl.Series, type: WireType) -> Matrix:
     negative = high >= 2**63
     if negative.any():
         low, high = negated(low, high, negative)
-    parts = [_matrix(~negative, "u1"), _matrix(low, "<u8", type.size - 1)]
-    return _side_by_side([*parts, _matrix(high, "<u8", type.size - 9)] if type.size > 9 else parts, len(values))
+    return _side_by_side([_matrix(~negative, "u1"), _matrix(low, "<u8"), _matrix(high, "<u8")], len(values))
 
 
 def _money(values: pl.Series, type: WireType) -> Matrix:

@@ -129,9 +129,8 @@ def read_type(reader: Reader) -> WireType:
         return WireType(name, framing, size, bytes([code]) + details, code_page=_code_page(name, details[2:]))
     if code in _DECIMALS:
         _, precision, scale = reader.take(3)
-        # Servers may declare 17 bytes whatever the precision; when we send, it is the least that will do.
-        size = 5 + 4 * ((precision > 9) + (precision > 19) + (precision > 28))
-        return WireType(_DECIMALS[code], Framing.BYTE, size, bytes([code, size, precision, scale]), precision, scale)
+        # A value that arrives may be shorter. We send all 17 bytes, as SqlClient does: fewer crash Babelfish's load.
+        return WireType(_DECIMALS[code], Framing.BYTE, 17, bytes([code, 17, precision, scale]), precision, scale)
     if code == _DATE:
         return WireType("date", Framing.BYTE, 3, bytes([code]))
     if code in _SCALED:
