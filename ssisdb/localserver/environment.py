@@ -52,6 +52,10 @@ class Binder(Protocol):
     def ansi_nulls(self) -> bool: ...
 
     @property
+    def database(self) -> int:
+        """The one in which `function` evaluates: inside a view, the view's."""
+
+    @property
     def collation(self) -> str:
         """The database's default, which literals and variables have."""
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssisdb.localserver.catalog import Catalog
-from ssisdb.localserver.errors import SqlError
+from ssisdb.localserver.errors import Ends, SqlError
 from ssisdb.localserver.records import MASTER, MODEL, MSDB, SA, SERVER, TEMPDB, DatabaseRecord, Principal
 from ssisdb.localserver.security import builtin, passwords
 from ssisdb.localserver.storage.database import Database
@@ -47,9 +47,13 @@ class Instance:
         self.verifier = passwords.Verifier()
         self.sessions: dict[int, Context] = {}
         self.mutex = threading.RLock()
-        self.server = Database(SERVER, self.folder.database_path("server"))
         self._databases: dict[str, Database] = {}
-        self._prepare(password)
+        try:
+            self.server = Database(SERVER, self.folder.database_path("server"))
+            self._prepare(password)
+        except BaseException:
+            self.folder.close()
+            raise
 
     def _prepare(self, password: str) -> None:
         server = self.server
@@ -82,7 +86,11 @@ class Instance:
         with self.mutex:
             database = self._databases.get(record.file)
             if database is None:
-                database = Database(record.id, self.folder.database_path(record.file))
+                try:
+                    database = Database(record.id, self.folder.database_path(record.file))
+                except OSError as error:
+                    message = f"Database '{record.name}' cannot be opened due to inaccessible files: {error}"
+                    raise SqlError(945, message, severity=14, state=2, ends=Ends.BATCH) from None
                 if not database.catalog.all(Principal):
                     guest = record.id in (MASTER, TEMPDB, MSDB)
                     database.seed(builtin.database_entries(record.owner, record.created, guest=guest))
@@ -105,6 +113,7 @@ class Instance:
         host: str = "",
         application: str = "",
         process_id: int = 0,
+        encrypted: bool = False,
     ) -> "Session":
         from ssisdb.localserver.interpreter.context import Client, Context
         from ssisdb.localserver.session import Session
@@ -116,7 +125,9 @@ class Instance:
             raise SqlError(18470, f"Login failed for user '{user}'. Reason: The account is disabled.", severity=14)
         with self.mutex:
             id = next(id for id in itertools.count(FIRST_SESSION_ID) if id not in self.sessions)
-            context = Context(self, id, login, Client(host, application, process_id, now()), database or login.default)
+            context = Context(
+                self, id, login, Client(host, application, process_id, now(), encrypted), database or login.default
+            )
             self.sessions[id] = context
         return Session(context)
 

@@ -1,5 +1,6 @@
 """The listener: a thread for each client, and one that accepts them and watches for cancellations."""
 
+import resource
 import selectors
 import socket
 import threading
@@ -12,8 +13,15 @@ from ssisdb.localserver.tds.certificate import CERTIFICATE_FILE, Contexts, load_
 from ssisdb.localserver.tds.connection import Connection
 
 MAX_CONNECTIONS = 500
+OPEN_FILES = 10_240  # each open database takes three, and each session two more for each that it uses
 WATCH_SECONDS = 0.05
 STACK_BYTES = 64 * 1024 * 1024  # deeply nested T-SQL recurses through Python and SQLite
+
+
+def _allow_open_files() -> None:
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if most < 0 else min(OPEN_FILES, most), most))
 
 
 class LocalServer:
@@ -30,6 +38,7 @@ class LocalServer:
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
+        _allow_open_files()
         listener = socket.create_server((self.host, self.port), backlog=MAX_CONNECTIONS)
         instance = None
         try:

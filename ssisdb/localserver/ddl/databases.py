@@ -11,7 +11,8 @@ from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.context import Context
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import runs
-from ssisdb.localserver.records import MSDB, SERVER, DatabaseRecord
+from ssisdb.localserver.records import MODEL, MSDB, SERVER, DatabaseRecord
+from ssisdb.localserver.schema import SchemaObject
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.syntax.nodes import ObjectName
 from ssisdb.localserver.values.collation import canonical_name
@@ -39,6 +40,8 @@ def _create(node: tree.CreateDatabase, frame: Frame) -> None:
     _outside_transactions(frame, "CREATE DATABASE")
     if not context.server_token.may("CREATE ANY DATABASE"):
         raise SqlError(262, "CREATE DATABASE permission denied in database 'master'.", severity=14)
+    if context.catalog(MODEL).all(SchemaObject):
+        raise NotSupported("Copying the objects of model into a new database")
     with context.transaction:
         _check_free(frame, node.name)
         record = DatabaseRecord(
@@ -73,7 +76,7 @@ def lingers(context: Context, chosen: Callable[[Context], bool]) -> bool:
 
 
 @runs(tree.AlterDatabase, atomic=False)
-def _alter(node: tree.AlterDatabase, frame: Frame) -> None:
+def alter(node: tree.AlterDatabase, frame: Frame) -> None:
     _outside_transactions(frame, "ALTER DATABASE")
     name = node.name or frame.context.database_name
     with frame.context.transaction:

@@ -13,7 +13,6 @@ from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import Action, compiles, runs
 from ssisdb.localserver.records import DB_OWNER, SYS, Class, Principal, Schema
 from ssisdb.localserver.schema import (
-    Module,
     Routine,
     SchemaObject,
     SequenceObject,
@@ -152,7 +151,7 @@ def _transfer(node: tree.Transfer, frame: Frame) -> None:
     if item.schema == at.schema:
         return
     moved = [item, *(trigger for trigger in catalog.all(Trigger) if trigger.parent == item.id)]
-    names = [each.name for each in (*moved, *(item.constraints if isinstance(item, Table) else ()))]
+    names = [each.name for each in moved] + [each.name for each in getattr(item, "constraints", ())]
     taken = catalog.types if node.kind == "TYPE" else catalog.objects.keys() | catalog.constraints.keys()
     for name in names:
         if (at.schema, fold(name)) in taken:
@@ -194,8 +193,8 @@ def _drop_type(frame: Frame, name: ObjectName) -> bool:
     gone = user_type(frame, name)
     if gone is None:
         return False
-    for item in (*frame.catalog.all(Table), *frame.catalog.all(Module)):
-        parts = (*item.columns, *(item.parameters if isinstance(item, Routine) else ()))
+    for item in frame.catalog.all(SchemaObject):
+        parts = (*getattr(item, "columns", ()), *getattr(item, "parameters", ()))
         if any(part.alias_type == gone.id for part in parts):
             message = f"Cannot drop type '{name}' because it is being referenced by object '{item.name}'."
             raise SqlError(3732, f"{message} There may be other objects that reference this type.")

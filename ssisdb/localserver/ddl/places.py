@@ -92,10 +92,10 @@ def existing(frame: Frame, name: ObjectName, permission: str = "ALTER") -> Schem
     return locked(frame, found.database).get(SchemaObject, found.id)
 
 
-def existing_table(frame: Frame, name: ObjectName, number: int = 4902) -> Table:
+def existing_table(frame: Frame, name: ObjectName) -> Table:
     found = existing(frame, name)
     if found is None:
-        raise not_found(name, number)
+        raise not_found(name, 1088 if Binder(frame).find_itself(name) else 4902)
     if not isinstance(found, Table):
         raise SqlError(4909, f"Cannot alter '{name}' because it is not a table.", ends=Ends.BATCH)
     return found

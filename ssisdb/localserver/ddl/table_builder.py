@@ -181,7 +181,7 @@ class TableBuilder:
             name = "__".join(filter(None, parts))
         elif table.database > 0:
             places.check_free(self._frame, places.Place(table.database, table.schema), name)
-        if any(fold(each.name) == fold(name) for each in (*table.constraints, table)):
+        if fold(name) in map(fold, (table.name, *(each.name for each in table.constraints))):
             raise refused(8168, f"Cannot create more than one column, constraint or index with the name '{name}'.", 0)
         return places.new_id(self._frame, table.database), name
 
@@ -211,7 +211,7 @@ class TableBuilder:
         if definition.column and read - {fold(definition.column)}:
             message = f"Column CHECK constraint for column '{definition.column}' references another column, table"
             raise refused(8141, f"{message} '{table.name}'.", 0)
-        only = self._column(*read) if len(read) == 1 else None
+        only = self._column(min(read)) if len(read) == 1 else None
         id, name = self._identify(definition.name, "CK", only.name if only else "")
         check = Check(
             id=id, name=name, system_named=not definition.name, text=definition.text, column=only.id if only else 0

@@ -9,6 +9,7 @@ from ssisdb.localserver.ddl import places
 from ssisdb.localserver.ddl.table_builder import TableBuilder, refused
 from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
 from ssisdb.localserver.instance import now
+from ssisdb.localserver.interpreter import writing
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.context import Context
 from ssisdb.localserver.interpreter.control import evaluator
@@ -141,13 +142,13 @@ def drop_global_temporary(context: Context) -> None:
 def _truncate(node: tree.Truncate, frame: Frame) -> None:
     table = places.existing(frame, node.table)
     if table is None:
-        raise places.not_found(ObjectName(node.table.name), 4701)
+        raise places.not_found(ObjectName(node.table.name), 1088 if Binder(frame).find_itself(node.table) else 4701)
     if not isinstance(table, Table):
         raise SqlError(4708, f"Could not truncate object '{node.table}' because it is not a table.", state=2)
     if referencing(frame, table):
         message = f"Cannot truncate table '{node.table}' because it is being referenced by a FOREIGN KEY constraint."
         raise SqlError(4712, message)
-    with frame.writable(table.database) as store:
+    with writing.changing(frame.context, table) as store:
         storage.clear(store.connection, table)
     set_identity(frame, table, None)
 

@@ -65,6 +65,7 @@ class Assembler:
         self._gotos: list[tuple[Step, tree.Goto, list[object]]] = []
         self._blocks: list[object] = [None]  # the TRY and CATCH blocks that are open
         self._returns: list[Step] = []
+        self._temporary: set[str] = set()
 
     def declare_parameters(self, parameters: Sequence[tree.Declaration]) -> None:
         formals = []
@@ -133,11 +134,23 @@ class Assembler:
         if self.program.module and isinstance(statement, tree.Use):
             message = "a USE database statement is not allowed in a procedure, function or trigger."
             raise CompileError(154, message, severity=15)
+        self._check_temporary(statement)
         step = Step(partial(handler.compile, statement), statement.line, handler.rowcount, handler.sets_error)
         step.describes = handler.describes
         step.is_change = isinstance(statement, tree.Data) and isinstance(statement.statement, nodes.Change)
         step.rebinds = isinstance(statement, _REBINDING)
         return self._emit(step)
+
+    def _check_temporary(self, statement: tree.Statement) -> None:
+        """One batch may create a #table only once, whatever comes between."""
+        name = statement.name if isinstance(statement, definitions.CreateTable) else None
+        if isinstance(statement, tree.Data) and isinstance(statement.statement, nodes.Query):
+            select = statement.statement.first_select
+            name = select.into if select else None
+        if name and name.name[0] == "#":
+            if fold(name.name) in self._temporary:
+                raise CompileError(2714, f"There is already an object named '{name.name}' in the database.")
+            self._temporary.add(fold(name.name))
 
     def _check_variables(self, root: nodes.Node, line: int) -> None:
         """A variable can be used from its declaration on, in the order of the text."""

@@ -1,14 +1,15 @@
 """Resolves a statement's names, and notes what its plan depends on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.environment import ArgumentType, RowSource, Slot
 from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
 from ssisdb.localserver.interpreter import writing
 from ssisdb.localserver.interpreter.context import Namespace
+from ssisdb.localserver.interpreter.frame import Frame, current
 from ssisdb.localserver.records import MASTER, SERVER, TEMPDB, DatabaseRecord, Schema
 from ssisdb.localserver.schema import (
     DBO,
@@ -31,10 +32,7 @@ from ssisdb.localserver.tsql.syntax.nodes import Condition, Expression, ObjectNa
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.operation import Operand, Operation
-from ssisdb.localserver.values.types import SqlType
-
-if TYPE_CHECKING:
-    from ssisdb.localserver.interpreter.frame import Frame
+from ssisdb.localserver.values.types import SqlType, Value
 
 SYSNAME_ID = 256
 _CLR_TYPES = ("geography", "geometry", "hierarchyid")
@@ -50,13 +48,13 @@ class Dependencies:
     entered: set[int] = field(default_factory=set)  # other databases whose system views it reads
     read: set[int] = field(default_factory=set)
     held: set[int] = field(default_factory=set)  # read with a hint that keeps locks
-    objects: dict[SchemaObject, None] = field(default_factory=dict)  # those that its own text names
+    tables: dict[Table, None] = field(default_factory=dict)
     touches_tables: bool = False
     missing: bool = False  # a name that an earlier statement may yet create
 
 
 class Binder:
-    def __init__(self, frame: "Frame", *, scoped: bool = True) -> None:
+    def __init__(self, frame: Frame, *, scoped: bool = True) -> None:
         self.frame = frame
         self.context = frame.context
         self.namespace: Namespace = frame.namespace
@@ -64,10 +62,15 @@ class Binder:
         self.needs = Dependencies()
         self.sees_temporary = scoped
         self._outer = True
+        self._synonyms: dict[SchemaObject, Synonym] = {}  # by what each stands for
 
     @property
     def ansi_nulls(self) -> bool:
         return self.namespace.ansi_nulls
+
+    @property
+    def database(self) -> int:
+        return self.namespace.database
 
     @property
     def collation(self) -> str:
@@ -136,14 +139,19 @@ class Binder:
     def find(self, name: ObjectName) -> SchemaObject | None:
         found = self.find_itself(name)
         if isinstance(found, Synonym):
-            self._chain(found, "SELECT")
-            server, database, schema, target = found.target
-            found = self.inside(found).find_itself(ObjectName(target, schema or None, database or None, server or None))
+            found = self._follow(found)
         if found is None:
             self.needs.missing = True
             system.refuse_if_known(name)
-        elif self._outer:
-            self.needs.objects[found] = None
+        return found
+
+    def _follow(self, synonym: Synonym) -> SchemaObject:
+        server, database, schema, target = synonym.target
+        found = self.inside(synonym).find_itself(ObjectName(target, schema or None, database or None, server or None))
+        if found is None or isinstance(found, Synonym):
+            self.needs.missing = True
+            raise CompileError(5313, f"Synonym '{synonym.name}' refers to an invalid object.")
+        self._synonyms[found] = synonym
         return found
 
     def find_itself(self, name: ObjectName) -> SchemaObject | None:
@@ -188,8 +196,10 @@ class Binder:
         return item.name if item.database == VARIABLES else ".".join(self.names(item))
 
     def demand(self, item: SchemaObject, permission: str, hints: Sequence[str] = ()) -> None:
-        if permission != "SELECT" and isinstance(item, Table):
-            self._check_writable(item)
+        if isinstance(item, Table):
+            self.needs.tables[item] = None
+            if permission != "SELECT":
+                self._check_writable(item)
         self._chain(item, permission)
         self.needs.touches_tables |= item.database > 0 or item.database == TEMPORARY
         if item.database > 0 and not _FREE_HINTS.intersection(hints):
@@ -209,11 +219,13 @@ class Binder:
 
     def _chain(self, item: SchemaObject, permission: str) -> None:
         """A module may use what its owner owns, whoever runs it."""
-        if item.database > 0:
-            catalog = self.catalog(item.database)
-            owner = self.owner
-            if not owner or owner.database != item.database or catalog.owner(owner) != catalog.owner(item):
-                self.needs.permissions[item, permission] = None
+        caller = self.owner
+        for link in filter(None, (self._synonyms.get(item), item)):
+            if link.database > 0:
+                catalog = self.catalog(link.database)
+                if not caller or caller.database != link.database or catalog.owner(caller) != catalog.owner(link):
+                    self.needs.permissions[link, permission] = None
+            caller = link
 
     def demand_execute(self, item: SchemaObject) -> None:
         self._chain(item, "EXECUTE")
@@ -257,7 +269,10 @@ class Binder:
         return sorted(found, key=lambda each: (action in each.last) - (action in each.first))
 
     def function(self, name: str, operands: Sequence[Operand]) -> Operation | None:
-        return system.function(name, operands)
+        operation = system.function(name, operands)
+        if operation and self.database != self.frame.namespace.database:
+            return replace(operation, run=partial(_in_database, self.database, operation.run))
+        return operation
 
     def scalar_function(self, routine: Routine, arguments: Sequence[ArgumentType]) -> Operation:
         from ssisdb.localserver.interpreter import modules
@@ -285,6 +300,17 @@ class Binder:
             raise CompileError(11726, f"Object '{sequence}' is not a sequence object.")
         self._chain(found, "UPDATE")
         return Operation(found.type, lambda: sequences.next_value(found), deterministic=False)
+
+
+def _in_database(database: int, run: Callable[..., Value], *values: Value) -> Value:
+    frame = current()
+    context = frame.context
+    saved = context.database, frame.certificates
+    context.database, frame.certificates = database, ()
+    try:
+        return run(*values)
+    finally:
+        context.database, frame.certificates = saved
 
 
 def undeclared(name: str, line: int = 0) -> CompileError:

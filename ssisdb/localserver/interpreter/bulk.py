@@ -44,6 +44,7 @@ _FILE_OPTIONS = frozenset(
     }
 )
 _CODE_PAGES = {"ACP": "cp1252", "RAW": "cp1252", "OEM": "cp437", "65001": "utf-8-sig"}
+_SIGNATURES = {b"\xff\xfe": "utf-16", b"\xef\xbb": "utf-8-sig"}
 _ESCAPES = {r"\t": "\t", r"\n": "\n", r"\r": "\r", r"\0": "\0", "\\\\": "\\"}
 
 
@@ -166,6 +167,9 @@ def _records(file: BinaryIO, options: dict[str, str], width: int) -> Iterator[li
     if kind not in ("char", "widechar") or ("FORMAT" in options and not is_csv):
         raise NotSupported(f"BULK INSERT of the format {options.get('FORMAT', kind)}")
     encoding = "utf-16" if kind == "widechar" else _CODE_PAGES.get(page, f"cp{page}")
+    # As on SQL Server, a Unicode signature wins over the options.
+    encoding = _SIGNATURES.get(file.read(2), encoding)
+    file.seek(0)
     between, ending = (
         _terminator(options.get("FIELDTERMINATOR", "," if is_csv else r"\t")),
         options.get("ROWTERMINATOR", r"\n"),

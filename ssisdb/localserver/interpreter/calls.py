@@ -125,6 +125,8 @@ def call_python(
 ) -> Returned:
     """A system procedure that is written in Python. Like SQL Server's, it reports its error and returns 1."""
     context = frame.context
+    if "FMTONLY" in context.switches:
+        return Returned(0)
     inner = Frame(context, batch_program(frame, frame.namespace, "", parameters), frame.namespace, frame, frame.depth)
     inner.certificates, inner.level = frame.certificates, frame.level
     outputs = _pass_arguments(inner, name, arguments, "")
@@ -312,13 +314,13 @@ def compile_call(node: tree.Execute, binder: Binder) -> Callable[[Frame], Return
         for position, argument in enumerate(node.arguments)
         if argument.output and isinstance(argument.value, nodes.Variable)
     }
-    shapes = node.result_sets and [
+    shapes = [
         [t.Column(column.name, binder.type(column.type, default_length=1), column.nullable) for column in columns]
-        for columns in node.result_sets
+        for columns in node.result_sets or ()
     ]
 
     def call(frame: Frame) -> Returned:
-        if shapes is None:
+        if node.result_sets is None:
             returned = invoke(frame)
         else:
             with Reshaped(frame.context, shapes):

@@ -1,9 +1,11 @@
 """A session's state: who it is, its database, options, transaction, and what it has open."""
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakSet
 
 from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.errors import Ends, SqlError
@@ -33,6 +35,7 @@ class Client:
     application: str
     process_id: int
     connected: int
+    encrypted: bool
 
 
 class Namespace(NamedTuple):
@@ -61,6 +64,7 @@ class Context:
         self.session_locks: list[tuple[Hashable, str]] = []
         self.global_temporary: set[int] = set()  # the ##tables that go when it ends
         self.variable_tables: dict[str, bool] = {}  # those that exist in SQLite, and whether each is in use
+        self.signers: tuple[bytes, ...] = ()
         self.identities: tuple[Identity, ...] = (Identity(login.sid),)
         self.refresh_rights()
         try:
@@ -85,7 +89,8 @@ class Context:
         self.context_info: bytes | None = None
         self.session_values: dict[str, tuple[Value, bool]] = {}  # each a variant, and whether it is read-only
         self.cursors: dict[str, Cursor] = {}
-        self.prepared: dict[int, tuple[str, str]] = {}
+        self.live_cursors: WeakSet[Cursor] = WeakSet()  # open, and able to see changes
+        self.prepared: dict[int, tuple[str, str | None]] = {}  # text and parameters, or a procedure's name and None
         self.open_keys: dict[tuple[int, bytes], bytes] = {}
         self.announced_load: BulkInsert | None = None
         self.identities = self.identities[:1]
@@ -138,11 +143,22 @@ class Context:
             raise SqlError(911, message, ends=Ends.BATCH)
         if "OFFLINE" in record.options:
             raise SqlError(942, f"Database '{name}' cannot be opened because it is offline.", severity=14)
-        self.token(record.id)
+        token = self.token(record.id)
+        if "RESTRICTED_USER" in record.options and not (
+            token.may("CONTROL") or self.server_token.may("CREATE ANY DATABASE")
+        ):
+            message = (
+                f"Database '{name}' is in restricted mode. Only the database owner and members of the dbcreator and"
+            )
+            raise SqlError(923, f"{message} sysadmin roles can access it.", severity=14)
+        others = (other for other in list(self.instance.sessions.values()) if other is not self)
+        if "SINGLE_USER" in record.options and any(other.database == record.id for other in others):
+            message = f"Database '{name}' is already open and can only have one user at a time."
+            raise SqlError(924, message, severity=14, ends=Ends.BATCH)
         return record
 
     def refresh_rights(self) -> None:
-        self.server_token = tokens.server_token(self.catalog(SERVER), self.identities[-1])
+        self.server_token = tokens.server_token(self.catalog(SERVER), self.identities[-1], self.signers)
         self.sysadmin = self.server_token.unchecked
 
     def impersonate(self, identities: tuple[Identity, ...]) -> None:
@@ -208,6 +224,22 @@ class Context:
         self.transaction.rollback()
         if was_open:
             self.out.transaction_changed(TransactionChange.ROLLED_BACK)
+
+    @contextmanager
+    def collecting_results(self) -> Iterator[None]:
+        """The call of an INSERT ... EXEC runs inside the INSERT's transaction, which it cannot end."""
+        transaction = self.transaction
+        own = not transaction.count
+        transaction.count += own
+        self.inserting_results = True
+        try:
+            yield
+        finally:
+            self.inserting_results = False
+            if own and transaction.doomed:
+                transaction.rollback()
+            elif own and transaction.count:
+                transaction.count -= 1
 
     def release(self) -> None:
         """Give up the transaction and every lock."""

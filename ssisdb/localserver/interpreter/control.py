@@ -229,6 +229,11 @@ def _commit(frame: Frame, _: str | None) -> None:
     if not transaction.count:
         raise SqlError(3902, "The COMMIT TRANSACTION request has no corresponding BEGIN TRANSACTION.")
     _refuse_if_doomed(frame)
+    if transaction.count == 1 and frame.context.inserting_results:
+        message = (
+            "Cannot use the COMMIT statement within an INSERT-EXEC statement unless BEGIN TRANSACTION is used first."
+        )
+        raise SqlError(3916, message, state=0, ends=Ends.TRANSACTION)
     if transaction.count > 1:
         transaction.count -= 1
     else:
@@ -293,8 +298,9 @@ def identity_of(node: tree.ExecuteAs, binder: Binder) -> Callable[[Frame], Ident
         on = Class.SERVER_PRINCIPAL if is_login else Class.DATABASE_PRINCIPAL
         if not target or target.kind != "S" or not target.sid or not token.may("IMPERSONATE", on, target.id, target.id):
             message = (
-                f'Cannot execute as the {"server" if is_login else "database"} principal because the principal "{name}" '
-                "does not exist, this type of principal cannot be impersonated, or you do not have permission."
+                f"Cannot execute as the {'server' if is_login else 'database'} principal because the principal "
+                f'"{name}" does not exist, this type of principal cannot be impersonated, or you do not have '
+                "permission."
             )
             raise SqlError(15406 if is_login else 15517, message, ends=Ends.BATCH)
         return Identity(target.sid, None if is_login else context.database, target.id, not node.no_revert)

@@ -1,11 +1,16 @@
-"""T-SQL cursors. Each reads its whole result when it is opened, as a STATIC one does."""
+"""T-SQL cursors.
 
-from dataclasses import dataclass
+Each reads its whole result when it is opened. A dynamic or keyset one reads it again when its own session has changed
+rows that it may still fetch.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
 
-from ssisdb.localserver.compiler import api as compiler
-from ssisdb.localserver.errors import CompileError, SqlError
+from ssisdb.localserver.compiler.cursors import CursorRows, compile_cursor
+from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.control import evaluator
 from ssisdb.localserver.interpreter.data import send
@@ -13,13 +18,15 @@ from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.program import Step
 from ssisdb.localserver.interpreter.registry import Action, compiles
 from ssisdb.localserver.output import Row
+from ssisdb.localserver.schema import Table
 from ssisdb.localserver.tsql import statements as tree
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.conversions import convert
-from ssisdb.localserver.values.types import Column, Value
+from ssisdb.localserver.values.types import Value
 
+_COPYING = {"STATIC", "INSENSITIVE", "FAST_FORWARD"}
 _SCROLLING = {"SCROLL", "STATIC", "KEYSET", "DYNAMIC"}
 _CONFLICTS = (
     ("LOCAL", "GLOBAL"),
@@ -37,38 +44,70 @@ class Cursor:
     query: Step
     frame: Frame
     values: list[Value]
-    scrolls: bool
-    columns: tuple[Column, ...] = ()
-    rows: list[Row] | None = None
+    options: set[str]
+    result: CursorRows | None = None
     position: int = 0  # from 1; 0 is before the first row
+    stale: bool = False
+    # For each stored row, the last position that is made from it.
+    uses: dict[tuple[str, Value], int] = field(default_factory=dict)
+
+    @property
+    def scrolls(self) -> bool:
+        return bool(self.options & _SCROLLING) and "FORWARD_ONLY" not in self.options
+
+    @property
+    def is_dynamic(self) -> bool:
+        fixed = "KEYSET" in self.options or ("SCROLL" in self.options and "DYNAMIC" not in self.options)
+        return bool(self.result and self.result.tables) and not fixed
 
     def open(self) -> None:
+        self._read()
+        self.position = 0
+
+    def _read(self) -> CursorRows:
         frame = self.frame
         saved, frame.values = frame.values, self.values
         try:
-            self.columns, self.rows = cast("tuple[tuple[Column, ...], list[Row]]", self.query.run(frame))
+            result = self.result = cast("CursorRows", self.query.run(frame))
         finally:
             frame.values = saved
-        self.position = 0
+        names = [getattr(table, "storage", "") for table in result.tables]
+        self.uses = {used: at for at, key in enumerate(result.keys, 1) for used in zip(names, key, strict=True)}
+        self.stale = False
+        if names:
+            frame.context.live_cursors.add(self)
+        return result
 
     def close(self) -> None:
-        self.rows = None
+        self.result = None
+        self.frame.context.live_cursors.discard(self)
+
+    def notice(self, table: Table, rowids: Iterable[int] | None) -> None:
+        """Its session changes these rows, or adds some. A change to rows that it has left behind means nothing."""
+        if self.result and table in self.result.tables and not self.stale:
+            behind = 0 if self.scrolls else self.position
+            self.stale = rowids is None or any(self.uses.get((table.storage, id), behind + 1) > behind for id in rowids)
+
+    def _refresh(self, old: CursorRows) -> CursorRows:
+        """Go on after the last fetched row that is still there."""
+        places = {key: at for at, key in enumerate(self._read().keys, 1)}
+        assert self.result
+        if self.is_dynamic:
+            self.position = next((places[key] for key in reversed(old.keys[: self.position]) if key in places), 0)
+            return self.result
+        if not all(key in places for key in old.keys):
+            raise NotSupported("A KEYSET cursor whose rows have been deleted or no longer match")
+        self.result = replace(old, rows=[self.result.rows[places[key] - 1] for key in old.keys])
+        return self.result
 
     def move(self, direction: str, offset: int) -> Row | None:
-        assert self.rows is not None
-        count = len(self.rows)
+        assert self.result
+        rows = (self._refresh(self.result) if self.stale else self.result).rows
         steps = {"NEXT": 1, "PRIOR": -1, "RELATIVE": offset}
-        places = {"FIRST": 1, "LAST": count, "ABSOLUTE": offset if offset >= 0 else count + 1 + offset}
+        places = {"FIRST": 1, "LAST": len(rows), "ABSOLUTE": offset if offset >= 0 else len(rows) + 1 + offset}
         wanted = self.position + steps[direction] if direction in steps else places[direction]
-        self.position = min(max(wanted, 0), count + 1)
-        return self.rows[self.position - 1] if 1 <= self.position <= count else None
-
-
-def _reader(query: nodes.Query, binder: Binder) -> Action:
-    plan = compiler.compile_query(query, binder)
-    if plan.assign or (query.first_select and query.first_select.into):
-        raise CompileError(154, "variable assignment is not allowed in a cursor declaration.", severity=15, state=3)
-    return lambda frame: (tuple(plan.columns), list(plan.rows(frame)))
+        self.position = min(max(wanted, 0), len(rows) + 1)
+        return rows[self.position - 1] if 1 <= self.position <= len(rows) else None
 
 
 @compiles(tree.DeclareCursor, in_function=True)
@@ -77,13 +116,13 @@ def _declare(node: tree.DeclareCursor, binder: Binder) -> Action:
     for group in _CONFLICTS:
         if len(both := [option for option in group if option in options]) > 1:
             raise CompileError(1048, f"Conflicting cursor options {both[0]} and {both[1]}.", severity=15)
-    _reader(node.query, binder)
-    query = Step(partial(_reader, node.query))
-    scrolls = bool(options & _SCROLLING) and "FORWARD_ONLY" not in options
+    reader = partial(compile_cursor, node.query, keyed=not options & _COPYING)
+    reader(binder)
+    query = Step(reader)
 
     def run(frame: Frame) -> None:
         context = frame.context
-        cursor = Cursor(query, frame, list(frame.values), scrolls)
+        cursor = Cursor(query, frame, list(frame.values), options)
         default = context.record(context.database).options.get("CURSOR_DEFAULT", "GLOBAL")
         local = name[0] == "@" or frame.program.is_function or "LOCAL" in options
         local |= default == "LOCAL" and "GLOBAL" not in options
@@ -123,16 +162,18 @@ def _control(node: tree.CursorControl, binder: Binder) -> Action:
     def run(frame: Frame) -> None:
         context, cursor = frame.context, _find(frame, node.name, node.is_global)
         if node.action == "OPEN":
-            if cursor.rows is not None:
+            if cursor.result:
                 raise SqlError(16905, "The cursor is already open.")
             if "CURSOR_CLOSE_ON_COMMIT" in context.switches and context.transaction.count:
                 context.transaction.on_end(cursor.close)
             cursor.open()
-            context.cursor_rows = len(cursor.rows or ())
+            counted = cursor.result and not cursor.is_dynamic and "FAST_FORWARD" not in cursor.options
+            context.cursor_rows = len(cursor.result.rows) if cursor.result and counted else -1
         elif node.action == "CLOSE":
-            if cursor.rows is None:
+            if not cursor.result:
                 raise SqlError(16917, "Cursor is not open.")
-            cursor.rows, context.cursor_rows = None, 0
+            cursor.close()
+            context.cursor_rows = 0
         elif frame.cursors.get(fold(node.name)) is cursor and not node.is_global:
             del frame.cursors[fold(node.name)]
         else:
@@ -150,21 +191,22 @@ def _fetch(node: tree.Fetch, binder: Binder) -> Action:
         context = frame.context
         context.fetch_status = -1
         cursor = _find(frame, node.name, node.is_global)
-        if cursor.rows is None:
+        if not cursor.result:
             raise SqlError(16917, "Cursor is not open.", state=2)
+        columns = cursor.result.columns
         if node.direction != "NEXT" and not cursor.scrolls:
             message = f"fetch: The fetch type {node.direction.lower()} cannot be used with forward only cursors."
             raise SqlError(16911, message)
-        if slots and len(slots) != len(cursor.columns):
+        if slots and len(slots) != len(columns):
             message = (
                 "Cursorfetch: The number of variables declared in the INTO list must match that of selected columns."
             )
             raise SqlError(16924, message)
         row = cursor.move(node.direction, (offset(frame) or 0) if offset else 0)
         if not slots:
-            send(frame, cursor.columns, [row] if row else [])
+            send(frame, columns, [row] if row else [])
         elif row:
-            for slot, column, value in zip(slots, cursor.columns, row, strict=True):
+            for slot, column, value in zip(slots, columns, row, strict=True):
                 frame.values[slot.index] = value if slot.type == column.type else convert(value, column.type, slot.type)
         context.fetch_status, context.rowcount = (0, 1) if row else (-1, 0)
 

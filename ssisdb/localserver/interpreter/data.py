@@ -18,8 +18,9 @@ from ssisdb.localserver.output import Command, Row
 from ssisdb.localserver.schema import Identity, Table, View
 from ssisdb.localserver.tsql import statements as tree
 from ssisdb.localserver.tsql.syntax import nodes
-from ssisdb.localserver.values.types import Column
+from ssisdb.localserver.values.types import MAX, UNICODE, Column, Kind
 
+_DEFAULT_TEXT_SIZE, _LARGEST_TEXT_SIZE = 4096, 2**31 - 1
 _COMMANDS = {
     nodes.Insert: Command.INSERT,
     nodes.Update: Command.UPDATE,
@@ -32,9 +33,29 @@ def send(frame: Frame, columns: Sequence[Column], rows: Iterable[Row], command: 
     context = frame.context
     context.out.columns(columns)
     context.open_result = True
+    if context.settings.textsize != -1:
+        rows = _within_text_size(columns, rows, context.settings.textsize or _DEFAULT_TEXT_SIZE)
     count = context.out.rows(rows)
     context.rowcount, context.open_result = count, False
     frame.done(command, count, result=True)
+
+
+def _within_text_size(columns: Sequence[Column], rows: Iterable[Row], size: int) -> Iterable[Row]:
+    limits = [
+        size // (2 if each.type.kind in UNICODE else 1)
+        if each.type.length == MAX and each.type.kind is not Kind.XML
+        else 0
+        for each in columns
+    ]
+    if not 0 < size < _LARGEST_TEXT_SIZE or not any(limits):
+        return rows
+    return (
+        [
+            value[:limit] if limit and isinstance(value, str | bytes) else value
+            for value, limit in zip(row, limits, strict=True)
+        ]
+        for row in rows
+    )
 
 
 def _limited(frame: Frame, rows: Iterator[Row]) -> Iterator[Row]:
@@ -96,7 +117,7 @@ def _select_into(query: nodes.Query, select: nodes.Select, name: nodes.ObjectNam
     plan = compiler.compile_query(query, binder)
     items = (item.expression for item in select.items if isinstance(item, nodes.SelectItem))
     generated = next((item for item in items if isinstance(item, nodes.IdentityColumn)), None)
-    identity = Identity(generated.seed, generated.increment) if generated else Identity()
+    identity = Identity(generated.seed, generated.increment) if generated else _copied_identity(binder)
     create = tables.creator(name, partial(tables.for_results, columns=plan.columns, identity=identity))
     binder.needs.touches_tables = True
 
@@ -121,6 +142,12 @@ def _select_into(query: nodes.Query, select: nodes.Select, name: nodes.ObjectNam
         frame.done(Command.INSERT, len(rows))
 
     return run
+
+
+def _copied_identity(binder: Binder) -> Identity:
+    """A column stays an identity only where the query reads one table."""
+    columns = (item.identity_column for item in binder.needs.tables)
+    return next((column.identity for column in columns if column and column.identity), Identity())
 
 
 def load_target(binder: Binder, name: nodes.ObjectName) -> Table | View:
@@ -158,12 +185,8 @@ def _insert_results(insert: nodes.Insert, execute: tree.Execute, binder: Binder)
             raise SqlError(8164, "An INSERT EXEC statement cannot be nested.")
         count = 0
         with context.transaction:
-            context.inserting_results = True
-            try:
-                with Collected(context) as collected:
-                    call(frame)
-            finally:
-                context.inserting_results = False
+            with context.collecting_results(), Collected(context) as collected:
+                call(frame)
             for columns, rows in collected.results:
                 count += cast("int", Step(partial(loader, columns, rows)).run(frame))
         context.rowcount = count

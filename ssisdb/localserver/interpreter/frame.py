@@ -154,7 +154,7 @@ class Frame:
 
     def update(self, table: Table, rows: Sequence[tuple[int, Row]], columns: Collection[int]) -> None:
         if rows:
-            with self.writable(table.database) as store:
+            with writing.changing(self.context, table, (rowid for rowid, _ in rows)) as store:
                 try:
                     tables.update(store.connection, table, rows, columns)
                 except tables.DuplicateKey as duplicate:
@@ -162,7 +162,7 @@ class Frame:
 
     def delete(self, table: Table, rowids: Sequence[int]) -> None:
         if rowids:
-            with self.writable(table.database) as store:
+            with writing.changing(self.context, table, rowids) as store:
                 tables.delete(store.connection, table, rowids)
 
     def next_identities(self, table: Table, count: int) -> Sequence[Value]:

@@ -13,7 +13,7 @@ from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.context import Namespace
 from ssisdb.localserver.interpreter.frame import Firing, Frame, MemoryTable, current
 from ssisdb.localserver.interpreter.program import Program, unchanged
-from ssisdb.localserver.records import Principal
+from ssisdb.localserver.records import Certificate, Principal
 from ssisdb.localserver.schema import AS_OWNER, VARIABLES, Module, Routine, SchemaObject, Table, Trigger
 from ssisdb.localserver.security.tokens import Identity
 from ssisdb.localserver.storage import tables
@@ -73,6 +73,11 @@ def enter(frame: Frame, identity: Identity | None = None) -> bool:
         user = catalog.get(Principal, catalog.owner(module) if module.execute_as == AS_OWNER else module.execute_as)
         assert user
         identity = Identity(user.sid, module.database, user.id)
+    signers = context.signers
+    if module and (signers or module.signatures):
+        certificates = (context.catalog(module.database).get(Certificate, id) for id in module.signatures)
+        context.signers = tuple(each.thumbprint for each in certificates if each)
+        context.refresh_rights()
     if identity:
         context.impersonate((*identities, identity))
     if frame.firing:
@@ -84,7 +89,8 @@ def enter(frame: Frame, identity: Identity | None = None) -> bool:
         context.database, context.switches = database, switches
         if context.settings is not settings:
             context.apply(settings)
-        if context.identities is not identities:
+        if context.identities is not identities or context.signers is not signers:
+            context.signers = signers
             context.impersonate(identities)
 
 

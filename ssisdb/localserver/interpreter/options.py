@@ -8,7 +8,7 @@ from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.control import evaluator
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import Action, compiles
-from ssisdb.localserver.interpreter.settings import ANSI_DEFAULTS, OPTION_BITS
+from ssisdb.localserver.interpreter.settings import ANSI_DEFAULTS, DESCRIBING, OPTION_BITS
 from ssisdb.localserver.schema import SchemaObject, Table
 from ssisdb.localserver.tsql import statements as tree
 from ssisdb.localserver.values import types as t
@@ -82,6 +82,8 @@ def _switch(written: tuple[str, ...], on: bool) -> Action:
     def run(frame: Frame) -> None:
         context = frame.context
         context.switches = (context.switches | names) - opposite if on else context.switches - names
+        if DESCRIBING in context.switches:
+            context.switches |= {"FMTONLY"}
         if "ANSI_NULLS" in names and not frame.module:
             frame.namespace = context.namespace()
 

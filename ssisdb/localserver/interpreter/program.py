@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.environment import Slot
+from ssisdb.localserver.errors import Ends, SqlError
 from ssisdb.localserver.interpreter import writing
 from ssisdb.localserver.interpreter.binder import Binder, Dependencies
 from ssisdb.localserver.interpreter.context import Context, Namespace
 from ssisdb.localserver.interpreter.registry import Action
+from ssisdb.localserver.records import MASTER, MSDB
 from ssisdb.localserver.schema import VARIABLES, Module, Routine, Table
 from ssisdb.localserver.storage import tables
 from ssisdb.localserver.values.types import Value
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 _PLANS_PER_STEP = 8
 _MAX_IDLE_VARIABLE_TABLES = 300
-_LOCKING_LEVELS = ("REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT")
+_LOCKING_LEVELS = ("REPEATABLE READ", "SERIALIZABLE")
 
 
 class Plan:
@@ -46,9 +48,26 @@ class Plan:
                 frame.require(item, permission)
         if needs.touches_tables and "FMTONLY" not in context.switches:
             context.begin_implicitly()
+        isolation = context.settings.isolation
         if context.transaction.count:
-            for database in needs.read if context.settings.isolation in _LOCKING_LEVELS else needs.held:
+            for database in needs.read if isolation in _LOCKING_LEVELS else needs.held:
                 context.transaction.lock(context.store(database), keep=True)
+        if isolation == "SNAPSHOT":
+            for table in needs.tables:
+                if table.database in needs.read:
+                    _read_snapshot(context, table)
+
+
+def _read_snapshot(context: Context, table: Table) -> None:
+    record = context.record(table.database)
+    if record.options.get("ALLOW_SNAPSHOT_ISOLATION") != "ON" and record.id not in (MASTER, MSDB):
+        message = (
+            f"Snapshot isolation transaction failed accessing database '{record.name}' because snapshot isolation is "
+            "not allowed in this database. Use ALTER DATABASE to allow snapshot isolation."
+        )
+        raise SqlError(3952, message, ends=Ends.TRANSACTION)
+    if context.transaction.count:
+        context.transaction.read_snapshot(context.store(table.database), table)
 
 
 def unchanged(context: Context, catalogs: dict[int, Catalog]) -> bool:

@@ -21,6 +21,9 @@ OPTION_BITS = {
     "NUMERIC_ROUNDABORT": 8192,
     "XACT_ABORT": 16384,
 }
+# A switch that holds FMTONLY on while a batch is only being described, even if the batch sets it off.
+DESCRIBING = "describing"
+
 ISOLATION_LEVELS = ("READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT")
 
 

@@ -41,10 +41,21 @@ def writable(context: Context, database: int) -> Store:
     return context.transaction.write(store)
 
 
+def changing(context: Context, table: Table, rowids: Iterable[int] | None = None) -> Store:
+    """The store in which to change these rows of `table`, or to add or remove any."""
+    store = writable(context, table.database)
+    store.changed.add(table.storage)
+    if context.live_cursors:
+        rowids = None if rowids is None else list(rowids)
+        for cursor in context.live_cursors:
+            cursor.notice(table, rowids)
+    return store
+
+
 def insert(context: Context, table: Table, rows: Sequence[Row]) -> Sequence[Row]:
     lenient = any(index.ignore_duplicates for index in table.indexes)
     stored: list[Row] = []
-    with writable(context, table.database) as store:
+    with changing(context, table) as store:
         for batch in ([row] for row in rows) if lenient else (rows,):
             try:
                 tables.insert(store.connection, table, batch)

@@ -29,6 +29,7 @@ MASTER_KEY_ID = 101
 MASTER_KEY_NAME = "##MS_DatabaseMasterKey##"
 _FIRST_ID = 256
 _ALGORITHMS = ("AES_128", "AES_192", "AES_256")
+_ENCODED, _PUBLIC_BYTES = b"ssisdb certificate:", 32
 _OVERHEAD = 45  # the key's GUID, the nonce, the tag, and the count of padding
 
 
@@ -42,12 +43,14 @@ def sees(frame: Frame, entry: Key | Certificate, database: int | None = None) ->
 
 
 def _master_material(frame: Frame) -> bytes:
-    """The server can always open the master key, as SQL Server can through its service master key."""
+    """The server opens the master key by itself while that has a copy for it; else the session must have."""
     key = frame.catalog.get(Key, MASTER_KEY_ID)
-    if key is None:
+    opened = frame.context.open_keys.get((frame.context.database, key.guid)) if key else None
+    material = next((sealed for kind, _, sealed in key.copies if kind == "SERVICE"), opened) if key else None
+    if material is None:
         message = "Please create a master key in the database or open the master key in the session before performing"
         raise SqlError(15581, f"{message} this operation.")
-    return key.copies[0][2]
+    return material
 
 
 def _certificate(frame: Frame, name: str, permission: str) -> Certificate:
@@ -58,6 +61,8 @@ def _certificate(frame: Frame, name: str, permission: str) -> Certificate:
 
 
 def _private_key(frame: Frame, certificate: Certificate, password: str | None) -> bytes:
+    if not certificate.secret:
+        raise SqlError(15556, "Cannot decrypt or encrypt using the specified certificate: it has no private key.")
     if certificate.by_password:
         private = passwords.unseal_by_password(password or "", certificate.secret)
     else:
@@ -108,7 +113,10 @@ def _new_master_key(node: tree.CreateKey, frame: Frame) -> Key:
 
 def _new_certificate(node: tree.CreateKey, frame: Frame) -> Certificate:
     private, public = passwords.key_pair()
-    if node.protectors:
+    subject = node.options.get("SUBJECT", "")
+    if "BINARY" in node.options:
+        secret, (public, subject) = b"", _decoded(node.options["BINARY"])
+    elif node.protectors:
         secret = passwords.seal_by_password(node.protectors[0].value, private)
     else:
         secret = passwords.seal(_master_material(frame), private)
@@ -116,13 +124,22 @@ def _new_certificate(node: tree.CreateKey, frame: Frame) -> Certificate:
         id=free_id({each.id for each in frame.catalog.all(Certificate)}, _FIRST_ID),
         name=node.name,
         owner=owner_named(frame, node.options.get("AUTHORIZATION")),
-        subject=node.options.get("SUBJECT", ""),
+        subject=subject,
         thumbprint=hashlib.sha256(public).digest()[:20],
         public=public,
         secret=secret,
         by_password=bool(node.protectors),
         created=now(),
     )
+
+
+def _decoded(digits: str) -> tuple[bytes, str]:
+    """The public key and the subject, from what CERTENCODED gave."""
+    encoded = bytes.fromhex("0" * (len(digits) % 2) + digits)
+    if not encoded.startswith(_ENCODED) or len(encoded) < len(_ENCODED) + _PUBLIC_BYTES:
+        raise NotSupported("A certificate that another kind of server made")
+    content = encoded.removeprefix(_ENCODED)
+    return content[:_PUBLIC_BYTES], content[_PUBLIC_BYTES:].decode(errors="replace")
 
 
 def _new_key(node: tree.CreateKey, frame: Frame) -> Key:
@@ -163,6 +180,28 @@ def _unlocked(frame: Frame, key: Key, protector: tree.Protector) -> bytes | None
         )
     opened = (unseal(sealed) for kind, by, sealed in key.copies if (kind, by) == (protector.kind, id))
     return next(filter(None, opened), None)
+
+
+@runs(tree.AlterMasterKey)
+def _alter_master_key(node: tree.AlterMasterKey, frame: Frame) -> None:
+    key = places.locked(frame, frame.context.database).get(Key, MASTER_KEY_ID)
+    if key is None or not frame.token().may("CONTROL"):
+        raise missing("find", "symmetric key", "master key")
+    material, password = _master_material(frame), node.password
+    if password is None:
+        new = ("SERVICE", 0, material)
+        same = [copy for copy in key.copies if copy == new]
+    else:
+        new = _copy(frame, tree.Protector("PASSWORD", password), material)
+        same = [
+            copy for copy in key.copies if copy[0] == "PASSWORD" and passwords.unseal_by_password(password, copy[2])
+        ]
+    if not node.add and not same:
+        raise SqlError(15313, "The key is not encrypted using the specified decryptor.")
+    copies = tuple(copy for copy in key.copies if copy not in same) + (new,) * node.add
+    if not any(kind == "PASSWORD" for kind, _, _ in copies):
+        raise SqlError(15558, "Cannot drop the last encryption by password of the master key.")
+    places.change(frame, frame.context.database, [replace(key, copies=copies)])
 
 
 @runs(tree.OpenKey, atomic=False)
@@ -210,7 +249,7 @@ def _drop_key(frame: Frame, name: ObjectName) -> bool:
     if key is None or not may(frame, "CONTROL", key):
         return False
     for certificate in catalog.all(Certificate) if key.id == MASTER_KEY_ID else ():
-        if not certificate.by_password:
+        if certificate.secret and not certificate.by_password:
             raise SqlError(
                 15580, f"Cannot drop master key because certificate '{certificate.name}' is encrypted by it."
             )
@@ -259,6 +298,12 @@ def _key_id(frame: Frame, name: str | None) -> int | None:
 def _certificate_id(frame: Frame, name: str | None) -> int | None:
     certificate = frame.catalog.named(Certificate, name or "")
     return certificate.id if certificate and sees(frame, certificate) else None
+
+
+@scalar("CERTENCODED", "varbinary(max)", "int")
+def _encoded(frame: Frame, id: int | None) -> bytes | None:
+    found = frame.catalog.get(Certificate, id)
+    return _ENCODED + found.public + found.subject.encode(errors="replace") if found and sees(frame, found) else None
 
 
 def _bounded(sealed: bytes) -> bytes:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.ddl import places
 from ssisdb.localserver.ddl.objects import owner_named
 from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
@@ -156,6 +157,10 @@ def _record(
     grantor = target.token(frame).principal.id
     new = Permission(on=target.on.value, major=target.id, grantee=grantee.id, name=name, state="G", grantor=grantor)
     old = frame.context.catalog(database).get(Permission, new.key)
+    if node.action != "GRANT" and old and old.state == "W":
+        if not node.cascade:
+            raise SqlError(4611, "To revoke or deny grantable privileges, specify the CASCADE option.")
+        places.change(frame, database, remove=_passed_on(frame.context.catalog(database), old))
     if node.action == "DENY":
         places.change(frame, database, [replace(new, state="D")])
     elif node.action == "GRANT":
@@ -166,6 +171,15 @@ def _record(
         places.change(frame, database, remove=[old])
     elif old and old.state == "W":
         places.change(frame, database, [new])
+
+
+def _passed_on(catalog: Catalog, permission: Permission) -> list[Permission]:
+    """The grants that were made on the strength of this one, directly or not."""
+    alike = [each for each in catalog.permissions[permission.on, permission.major] if each.name == permission.name]
+    found = [permission]
+    for source in found:
+        found += [each for each in alike if each.grantor == source.grantee and each.state != "D" and each not in found]
+    return found[1:]
 
 
 @runs(tree.AlterAuthorization)

@@ -14,6 +14,7 @@ from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import runs
 from ssisdb.localserver.records import (
     DB_OWNER,
+    MASTER,
     PUBLIC,
     SA,
     SERVER,
@@ -103,6 +104,13 @@ def define(node: tree.DefinePrincipal, frame: Frame) -> None:
 
 
 def _new_login(node: tree.DefinePrincipal, frame: Frame, login: Principal) -> Principal:
+    if name := node.options.get("CERTIFICATE"):
+        certificate = frame.context.catalog(MASTER).named(Certificate, name)
+        if certificate is None:
+            raise missing("find", "certificate", name)
+        if by_sid(frame.server, certificate.thumbprint):
+            raise SqlError(15025, f"The server principal for the certificate '{name}' already exists.")
+        return replace(login, kind="C", sid=certificate.thumbprint, default="master")
     if "PASSWORD" not in node.options:
         raise NotSupported("A login without a password")
     sid = bytes.fromhex(node.options["SID"][2:]) if "SID" in node.options else secrets.token_bytes(16)
@@ -112,6 +120,8 @@ def _new_login(node: tree.DefinePrincipal, frame: Frame, login: Principal) -> Pr
 
 
 def _with_login_options(frame: Frame, login: Principal, options: tree.Options) -> Principal:
+    if "PASSWORD" in options and login.kind != "S":
+        raise SqlError(15080, "Cannot use parameter PASSWORD for a login that is mapped to a certificate.")
     if "PASSWORD" in options:
         login = replace(login, password=passwords.hashed(options["PASSWORD"]))
         frame.context.instance.verifier.remember(options["PASSWORD"], login.password)
@@ -220,12 +230,12 @@ def _check_login_unused(frame: Frame, login: Principal) -> None:
 
 
 def _check_owns_nothing(catalog: Catalog, user: Principal) -> None:
-    owned = {
+    owned: dict[tuple[int, str], list[int | None]] = {
         (15138, "a schema"): [each.owner for each in catalog.all(Schema)],
         (15183, "objects"): [each.owner for each in catalog.all(SchemaObject)],
         (15421, "a database role"): [each.owner for each in catalog.all(Principal)],
-        (15139, "a key or certificate"): [each.owner for each in catalog.all(Key)]
-        + [each.owner for each in catalog.all(Certificate)],
+        (15139, "a key"): [each.owner for each in catalog.all(Key)],
+        (15139, "a certificate"): [each.owner for each in catalog.all(Certificate)],
     }
     for (number, what), owners in owned.items():
         if user.id in owners:

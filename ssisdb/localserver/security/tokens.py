@@ -105,13 +105,15 @@ class Token:
         return {"W" if each.state == "G" and each.name.startswith("CONTROL") else each.state for each in held}
 
 
-def server_token(server: Catalog, identity: Identity) -> Token:
-    token: Token | None = server.tokens.get(identity)
+def server_token(server: Catalog, identity: Identity, signers: tuple[bytes, ...]) -> Token:
+    """`signers` are the thumbprints of the certificates that signed the running module."""
+    token: Token | None = server.tokens.get((identity, signers))
     if token is None:
         login = by_sid(server, identity.sid) if identity.database is None else None
         login = login or server.get(Principal, SERVER_PUBLIC)
         assert login
-        token = server.tokens[identity] = Token(server, login, server=True)
+        mapped = [each.id for signer in signers if (each := by_sid(server, signer)) and each.kind == "C"]
+        token = server.tokens[identity, signers] = Token(server, login, mapped, server=True)
     return token
 
 

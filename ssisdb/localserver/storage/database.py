@@ -8,6 +8,7 @@ from ssisdb.localserver.catalog import Catalog, Entry, family
 from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.schema import SchemaObject, Table, UserType
 from ssisdb.localserver.storage import codec
+from ssisdb.localserver.storage.folder import opening
 from ssisdb.localserver.values import collation
 
 FIRST_OBJECT_ID = 1_000_000
@@ -28,8 +29,13 @@ class Database:
         self.counters: dict[int, tuple[int, bool]] = {}
         self.unsaved: set[int] = set()
         self.dropped = False
+        self.commits = 0
+        self.last_changes: dict[str, int] = {}  # by a table's storage, the count of commits when it was last changed
         # While one connection stays open, SQLite does not fold the log back each time that a session ends.
-        self._keeper = self._load() if path else None
+        self._keeper = None
+        if path:
+            with opening(path):
+                self._keeper = self._load()
         items = [*self.catalog.all(SchemaObject), *self.catalog.all(UserType)]
         ids = [each.id for table in self.catalog.all(Table) for each in (*table.constraints, *table.indexes)]
         self.object_ids = itertools.count(max([FIRST_OBJECT_ID, *ids, *(item.id for item in items)]) + 1)

@@ -1,7 +1,8 @@
 """The data folder: its format version, the lock that keeps a second server out, and the sequences' file."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import apsw
@@ -13,6 +14,17 @@ class FolderError(OSError):
     """The data folder cannot be used."""
 
 
+@contextmanager
+def opening(file: Path) -> Iterator[Path]:
+    """A new file is its owner's alone, and SQLite gives its log the same mode."""
+    if not file.exists():  # closing another descriptor of an open file would drop SQLite's locks on it
+        file.touch(mode=0o600)
+    try:
+        yield file
+    except apsw.Error as error:
+        raise FolderError(f"{file} cannot be opened: {error}. Restore it from a copy, or use another folder.") from None
+
+
 class Folder:
     """`state.sqlite` holds what no transaction may roll back. SQLite's exclusive lock on it dies with the process."""
 
@@ -20,12 +32,13 @@ class Folder:
         self.path = path
         self._mutex = threading.Lock()
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._state = apsw.Connection(str(path / "state.sqlite"))
-        try:
-            self._open()
-        except BaseException:
-            self._state.close()
-            raise
+        with opening(path / "state.sqlite") as file:
+            self._state = apsw.Connection(str(file))
+            try:
+                self._open()
+            except BaseException:
+                self._state.close()
+                raise
 
     def _open(self) -> None:
         try:
@@ -60,8 +73,8 @@ class Folder:
             return self._last(sequence)
 
     def _last(self, sequence: str) -> int | None:
-        rows = self._state.execute("SELECT last FROM sequences WHERE name = ?", (sequence,)).fetchall()
-        return int(rows[0][0]) if rows else None
+        last = self._state.execute("SELECT last FROM sequences WHERE name = ?", (sequence,)).get
+        return None if last is None else int(last)
 
     def advance(self, sequence: str, following: Callable[[int | None], int]) -> int:
         with self._mutex:

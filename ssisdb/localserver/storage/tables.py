@@ -94,7 +94,7 @@ def scan(connection: Connection, table: Table) -> Iterator[Row]:
 
 
 def count(connection: Connection, table: Table) -> int:
-    return int(connection.execute(f"SELECT count(*) FROM {table.storage}").fetchall()[0][0])
+    return int(connection.execute(f"SELECT count(*) FROM {table.storage}").get)
 
 
 def copy(connection: Connection, old: Table, new: Table, reshape: Callable[[Row], Row]) -> None:

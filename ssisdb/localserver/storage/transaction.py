@@ -6,7 +6,7 @@ from functools import cached_property
 from ssisdb.localserver.catalog import Catalog, Entry
 from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.errors import Ends, SqlError
-from ssisdb.localserver.schema import VARIABLES
+from ssisdb.localserver.schema import VARIABLES, Table
 from ssisdb.localserver.storage.database import Database, save_entries
 from ssisdb.localserver.storage.locks import Deadlock, Locker, Locks, LockTimeout
 
@@ -23,6 +23,8 @@ class Store:
         self.locked = False
         self.kept = False  # locked for the sake of a read, until the transaction ends
         self.writing = False
+        self.changed: set[str] = set()  # the storage of the tables that it has written
+        self.snapshot: tuple[int, set[str]] | None = None  # the count of commits that it sees, and the tables read
         # Interrupting a write would make SQLite roll the whole transaction back, so only reads may be.
         self.interruptible = True
 
@@ -45,8 +47,16 @@ class Store:
         self.interruptible = True
 
     def run(self, sql: str) -> None:
-        with self:
+        self.interruptible = False
+        try:
             self.connection.execute(sql)
+        finally:
+            self.interruptible = True
+
+    def end_snapshot(self) -> None:
+        if self.snapshot:
+            self.snapshot = None
+            self.run("ROLLBACK")
 
     @property
     def catalog(self) -> Catalog:
@@ -93,7 +103,32 @@ class Transaction:
                 self._wait_for(store.database)
             store.locked = True
             self._stores.append(store)
+            if store.snapshot:
+                self._leave_snapshot(store, *store.snapshot)
         store.kept |= keep
+
+    def read_snapshot(self, store: Store, table: Table) -> None:
+        """Keep the database's present state for the rest of the transaction, without a lock."""
+        if store.locked:
+            store.kept = True
+            return
+        if store.snapshot is None:
+            store.snapshot = store.database.commits, set()
+            store.run("BEGIN; SELECT 1 FROM counters WHERE 0")
+            self.on_end(store.end_snapshot)
+        store.snapshot[1].add(table.storage)
+
+    def _leave_snapshot(self, store: Store, commits: int, read: set[str]) -> None:
+        """A writer needs the latest state. If what it has read is unchanged, it might as well have begun now."""
+        store.end_snapshot()
+        store.kept = True
+        if any(store.database.last_changes.get(table, 0) > commits for table in read):
+            self._finish(commit=False)
+            message = (
+                "Snapshot isolation transaction aborted due to update conflict. Another transaction has changed a "
+                "table that this one has read. Retry the transaction or change the isolation level."
+            )
+            raise SqlError(3960, message, state=2, ends=Ends.TRANSACTION)
 
     def _wait_for(self, database: Database) -> None:
         try:
@@ -158,10 +193,7 @@ class Transaction:
         if mark in self._marks:
             if failure:
                 self._return_to(mark)
-            for store, (savepoint, _) in mark.stores.items():
-                if savepoint:
-                    store.run(f"RELEASE {savepoint}")
-            del self._marks[self._marks.index(mark) :]
+            self._release(mark)
         if not self._statements:
             self._settle()
 
@@ -185,7 +217,14 @@ class Transaction:
         mark = next((mark for mark in reversed(self._marks) if mark.name == name), None)
         if mark:
             self._return_to(mark)
+            self._release(mark)  # a savepoint serves once
         return mark is not None
+
+    def _release(self, mark: Mark) -> None:
+        for store, (savepoint, _) in mark.stores.items():
+            if savepoint:
+                store.run(f"RELEASE {savepoint}")
+        del self._marks[self._marks.index(mark) :]
 
     def _return_to(self, mark: Mark) -> None:
         del self._marks[self._marks.index(mark) + 1 :]
@@ -241,10 +280,14 @@ class Transaction:
             store.connection.execute("COMMIT")
         database.unsaved.clear()
         database.catalog = store.catalog
+        database.commits += 1
+        for table in store.changed if database.path else ():
+            database.last_changes[table] = database.commits
         store.writing = False
 
     def _unlock(self, store: Store) -> None:
         store.pending = None
+        store.changed.clear()
         store.locked = store.kept = store.writing = False
         self._stores.remove(store)
         if store.database.path:

@@ -9,6 +9,7 @@ from ssisdb.localserver.interpreter.calls import Returned
 from ssisdb.localserver.interpreter.data import send
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.output import Argument, ReturnValue
+from ssisdb.localserver.system.describing import first_result
 from ssisdb.localserver.system.registry import raw_procedure
 from ssisdb.localserver.values import types as t
 
@@ -24,8 +25,11 @@ def _text(arguments: Sequence[Argument], position: int, name: str) -> str:
     return str(argument.value or "")
 
 
-def _run(frame: Frame, text: str, parameters: str, arguments: Sequence[Argument], skipped: int) -> Returned:
-    returned = calls.run_text(frame, text, parameters, arguments[skipped:], levels=2)
+def _run(frame: Frame, text: str, parameters: str | None, arguments: Sequence[Argument], skipped: int) -> Returned:
+    if parameters is None:
+        returned = calls.call_by_name(frame, text, arguments[skipped:])
+    else:
+        returned = calls.run_text(frame, text, parameters, arguments[skipped:], levels=2)
     if not returned.values:
         return returned
     values = [ReturnValue(each.position + skipped, each.name, each.type, each.value) for each in returned.values]
@@ -44,14 +48,18 @@ def _execute_sql(frame: Frame, arguments: Sequence[Argument]) -> Returned:
 def _prepare(frame: Frame, arguments: Sequence[Argument]) -> tuple[ReturnValue, str, str]:
     if len(arguments) < 3:
         raise SqlError(201, "Procedure or function 'sp_prepare' expects parameter '@stmt', which was not supplied.")
+    text, parameters = _text(arguments, 2, "@stmt"), _text(arguments, 1, "@params")
+    batch_program(frame, frame.context.namespace(), text, parameters)
+    return _remember(frame, arguments[0], text, parameters), text, parameters
+
+
+def _remember(frame: Frame, given: Argument, text: str, parameters: str | None) -> ReturnValue:
     prepared = frame.context.prepared
     if len(prepared) >= _MAX_PREPARED:
         raise SqlError(701, f"This session has {_MAX_PREPARED:,} prepared statements. Unprepare some.", severity=17)
-    text, parameters = _text(arguments, 2, "@stmt"), _text(arguments, 1, "@params")
-    batch_program(frame, frame.context.namespace(), text, parameters)
     handle = next(reversed(prepared), 0) + 1
     prepared[handle] = text, parameters
-    return ReturnValue(0, arguments[0].name, t.INT, handle), text, parameters
+    return ReturnValue(0, given.name, t.INT, handle)
 
 
 def _with_handle(returned: Returned, handle: ReturnValue, arguments: Sequence[Argument]) -> Returned:
@@ -60,8 +68,6 @@ def _with_handle(returned: Returned, handle: ReturnValue, arguments: Sequence[Ar
 
 @raw_procedure("sp_prepare")
 def _prepare_only(frame: Frame, arguments: Sequence[Argument]) -> Returned:
-    from ssisdb.localserver.system.describing import first_result
-
     handle, text, parameters = _prepare(frame, arguments)
     is_single = len(batch_program(frame, frame.context.namespace(), text, parameters).steps) == 1
     if (
@@ -82,10 +88,18 @@ def _prepare_and_run(frame: Frame, arguments: Sequence[Argument]) -> Returned:
     return _with_handle(_run(frame, text, parameters, arguments, 3), handle, arguments)
 
 
+@raw_procedure("sp_prepexecrpc")
+def _prepare_and_call(frame: Frame, arguments: Sequence[Argument]) -> Returned:
+    if len(arguments) < 2:
+        raise SqlError(201, "Procedure or function 'sp_prepexecrpc' expects parameter '@name', which was not supplied.")
+    name = _text(arguments, 1, "@name")
+    return _with_handle(_run(frame, name, None, arguments, 2), _remember(frame, arguments[0], name, None), arguments)
+
+
 def _handle(frame: Frame, arguments: Sequence[Argument]) -> int:
     handle = arguments[0].value if arguments else None
     if not isinstance(handle, int) or handle not in frame.context.prepared:
-        raise SqlError(8179, f"Could not find prepared statement with handle {handle or 0}.", state=4)
+        raise SqlError(8179, f"Could not find prepared statement with handle {handle or 0!r}.", state=4)
     return handle
 
 

@@ -101,7 +101,7 @@ def _properties(frame: Frame, found: Listed) -> dict[str, Any]:
         known["cnstisupdatecascade"] = getattr(constraint, "on_update", "") == "CASCADE"
     elif isinstance(item, Table):
         triggers = [trigger for trigger in catalog.all(Trigger) if trigger.parent == item.id]
-        has = {
+        has: dict[str, object] = {
             "identity": item.identity_column,
             "index": item.indexes,
             "primarykey": [index for index in item.indexes if index.constraint == "PRIMARY KEY"],
@@ -270,7 +270,9 @@ def _database_name(frame: Frame, id: int | None = SERVER) -> str | None:
 @scalar("HAS_DBACCESS", "int", "sysname")
 def _has_access(frame: Frame, name: str | None) -> bool | None:
     record = frame.server.named(DatabaseRecord, name or "")
-    return record and "OFFLINE" not in record.options and frame.context.find_token(record.id) is not None
+    if record is None:
+        return None
+    return "OFFLINE" not in record.options and frame.context.find_token(record.id) is not None
 
 
 @scalar("HAS_PERMS_BY_NAME", "int", _NAME, "sysname", "sysname", "sysname?", "sysname?")

@@ -37,6 +37,10 @@ _SCHEMAS = {"sys": SYS, "information_schema": INFORMATION_SCHEMA}
 _UNQUALIFIED = ("sys", "sp_", "xp_", "fn_")
 _REFUSED_PROCEDURES = (
     *("xp_", "sp_oa", "sp_cursor", "sp_xml_", "sp_addlinked", "sp_send_dbmail", "sp_bind", "sp_unbind", "sp_cdc_"),
+    *("sp_help", "sp_who", "sp_lock", "sp_spaceused", "sp_depends", "sp_configure", "sp_msforeach", "sp_sequence_"),
+    *("sp_addlogin", "sp_adduser", "sp_addtype", "sp_droptype", "sp_grant", "sp_revoke", "sp_password", "sp_change_"),
+    *("sp_fkeys", "sp_statistics", "sp_special_", "sp_sproc_", "sp_stored_", "sp_server_info", "sp_databases"),
+    *("sp_tableoption", "sp_procoption", "sp_renamedb", "sp_dbcmptlevel", "sp_readerrorlog", "sp_db_", "sp_autostats"),
     *("sp_fulltext", "sp_attach", "sp_detach", "sp_execute_external", "sp_serveroption", "sp_setapprole", "sp_trace_"),
 )
 

@@ -67,7 +67,7 @@ def _principal(principal: Principal, user: str, role: str) -> dict[str, object]:
         "principal_id": principal.id,
         "sid": principal.sid or None,
         "type": principal.kind,
-        "type_desc": {"S": user, "R": role, "C": "CERTIFICATE_MAPPED_USER"}[principal.kind],
+        "type_desc": {"S": user, "R": role, "C": user.replace("SQL", "CERTIFICATE_MAPPED")}[principal.kind],
         "create_date": principal.created,
         "modify_date": principal.created,
         "owning_principal_id": principal.owner,

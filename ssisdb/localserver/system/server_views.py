@@ -4,12 +4,15 @@ import os
 import platform
 import socket
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.interpreter.context import Context
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.settings import ISOLATION_LEVELS
-from ssisdb.localserver.records import DatabaseRecord
+from ssisdb.localserver.records import DatabaseRecord, Key
+from ssisdb.localserver.security.keys import MASTER_KEY_ID
 from ssisdb.localserver.system import messages
 from ssisdb.localserver.system.listing import as_variant
 from ssisdb.localserver.system.registry import Record, empty_view, scalar, view
@@ -63,7 +66,7 @@ CONFIGURATION = {
 scalar("@@SERVERNAME", "sysname")(lambda _: _HOST)
 scalar("@@SERVICENAME", "sysname")(lambda _: "MSSQLSERVER")
 scalar("@@MICROSOFTVERSION", "int")(lambda _: MAJOR << 24 | BUILD)
-scalar("@@VERSION", "nvarchar(300)")(lambda _: f"ssisdb local server, as Microsoft SQL Server 2022 - {VERSION} (X64)")
+scalar("@@VERSION", "nvarchar(300)")(lambda _: f"Microsoft SQL Server 2022 (ssisdb local server) - {VERSION} (X64)")
 scalar("SERVERPROPERTY", "sql_variant", "sysname")(lambda _, name: as_variant(_PROPERTIES.get(fold(name or ""))))
 scalar("FULLTEXTSERVICEPROPERTY", "int", "sysname")(lambda _, name: 0)
 
@@ -100,6 +103,13 @@ def _collation_property(_: Frame, name: str | None, wanted: str | None) -> Value
     return as_variant({"codepage": 1252, "lcid": 1033, "comparisonstyle": style, "version": 0}.get(fold(wanted or "")))
 
 
+def _opens_master_key(frame: Frame, record: DatabaseRecord) -> bool:
+    with suppress(SqlError):  # it has just been dropped
+        key = frame.context.catalog(record.id).get(Key, MASTER_KEY_ID)
+        return key is not None and any(kind == "SERVICE" for kind, _, _ in key.copies)
+    return False
+
+
 @view(
     "databases",
     """name sysname, database_id int, source_database_id int, owner_sid varbinary(85), create_date datetime,
@@ -108,7 +118,7 @@ def _collation_property(_: Frame, name: str | None, wanted: str | None) -> Value
     is_in_standby bit=0, snapshot_isolation_state tinyint, snapshot_isolation_state_desc nvarchar(60),
     is_read_committed_snapshot_on bit, recovery_model tinyint, recovery_model_desc nvarchar(60),
     is_recursive_triggers_on bit, is_fulltext_enabled bit=0, is_trustworthy_on bit=0, is_db_chaining_on bit=0,
-    is_master_key_encrypted_by_server bit=1, is_published bit=0, is_distributor bit=0, is_broker_enabled bit=0,
+    is_master_key_encrypted_by_server bit, is_published bit=0, is_distributor bit=0, is_broker_enabled bit=0,
     log_reuse_wait tinyint=0, log_reuse_wait_desc nvarchar(60)='NOTHING', is_cdc_enabled bit=0, is_encrypted bit=0,
     replica_id uniqueidentifier, group_database_id uniqueidentifier, containment tinyint=0,
     containment_desc nvarchar(60)='NONE', is_query_store_on bit=0""",
@@ -134,6 +144,7 @@ def _databases(frame: Frame, _: int) -> Iterator[Record]:
             "is_read_committed_snapshot_on": options.get("READ_COMMITTED_SNAPSHOT") == "ON",
             "recovery_model": {"FULL": 1, "BULK_LOGGED": 2}.get(recovery, 3),
             "recovery_model_desc": recovery,
+            "is_master_key_encrypted_by_server": _opens_master_key(frame, record),
             "is_recursive_triggers_on": options.get("RECURSIVE_TRIGGERS") == "ON",
         }
 
@@ -158,6 +169,7 @@ def _session(session: Context) -> dict[str, Any]:
         "session_id": session.id,
         "login_time": session.client.connected,
         "connect_time": session.client.connected,
+        "encrypt_option": "TRUE" if session.client.encrypted else "FALSE",
         "host_name": session.client.host,
         "program_name": session.client.application,
         "host_process_id": session.client.process_id,
@@ -180,10 +192,11 @@ def _session(session: Context) -> dict[str, Any]:
     }
 
 
-_SESSION_OPTIONS = """context_info varbinary(128), text_size int, language sysname='us_english', date_format nvarchar(3),
-    date_first smallint, quoted_identifier bit=0, arithabort bit=0, ansi_null_dflt_on bit=0, ansi_warnings bit=0,
-    ansi_padding bit=0, ansi_nulls bit=0, concat_null_yields_null bit=0, transaction_isolation_level smallint,
-    lock_timeout int, deadlock_priority int, database_id smallint, open_transaction_count int"""
+_SESSION_OPTIONS = """context_info varbinary(128), text_size int, language sysname='us_english',
+    date_format nvarchar(3), date_first smallint, quoted_identifier bit=0, arithabort bit=0, ansi_null_dflt_on bit=0,
+    ansi_warnings bit=0, ansi_padding bit=0, ansi_nulls bit=0, concat_null_yields_null bit=0,
+    transaction_isolation_level smallint, lock_timeout int, deadlock_priority int, database_id smallint,
+    open_transaction_count int"""
 
 
 @view(
@@ -198,8 +211,8 @@ def _sessions(frame: Frame, _: int) -> Iterator[Record]:
 
 @view(
     "dm_exec_requests",
-    f"""session_id smallint, request_id int=0, status nvarchar(30), blocking_session_id smallint, wait_type nvarchar(60),
-    {_SESSION_OPTIONS}""",
+    f"""session_id smallint, request_id int=0, status nvarchar(30), blocking_session_id smallint,
+    wait_type nvarchar(60), {_SESSION_OPTIONS}""",
 )
 def _requests(frame: Frame, _: int) -> Iterator[Record]:
     running = (_session(session) for session in _visible_sessions(frame) if session.busy.locked())
@@ -209,7 +222,7 @@ def _requests(frame: Frame, _: int) -> Iterator[Record]:
 view(
     "dm_exec_connections",
     """session_id int, connect_time datetime, net_transport nvarchar(40)='TCP', protocol_type nvarchar(40)='TSQL',
-    auth_scheme nvarchar(40)='SQL'""",
+    encrypt_option nvarchar(40), auth_scheme nvarchar(40)='SQL'""",
 )(_sessions)
 
 
@@ -227,7 +240,8 @@ def _processes(frame: Frame, database: int) -> Iterator[Record]:
 @view(
     "dm_os_host_info",
     """host_platform nvarchar(256)='Linux', host_distribution nvarchar(256), host_release nvarchar(256),
-    host_service_pack_level nvarchar(256)='', host_sku int, os_language_version int=0, host_architecture nvarchar(256)""",
+    host_service_pack_level nvarchar(256)='', host_sku int, os_language_version int=0,
+    host_architecture nvarchar(256)""",
 )
 def _host(*_: object) -> list[Record]:
     system = platform.uname()

@@ -199,7 +199,7 @@ def _cursor_status(frame: Frame, scope: str | None, name: str | None) -> int:
     cursor = (frame.context.cursors if fold(scope or "") == "global" else frame.cursors).get(name)
     if cursor is None:
         return -2 if name in frame.program.cursor_variables else -3
-    return -1 if cursor.rows is None else int(bool(cursor.rows))
+    return int(cursor.is_dynamic or bool(cursor.result.rows)) if cursor.result else -1
 
 
 @scalar("TRIGGER_NESTLEVEL", "int", "int?", "sysname?", "sysname?")

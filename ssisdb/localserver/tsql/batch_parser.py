@@ -98,7 +98,7 @@ class BatchParser(DefinitionParser):
 
     def statements(self, *, until_end: bool) -> tuple[Statement, ...]:
         cursor = self.cursor
-        body = []
+        body: list[Statement] = []
         while True:
             while cursor.accept(";"):
                 pass

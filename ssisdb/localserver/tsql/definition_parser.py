@@ -89,6 +89,8 @@ class DefinitionParser(TableParser, SecurityParser, ABC):
             return tree.Transfer(schema, moved.kind, moved.name)
         if cursor.accept("DATABASE"):
             return self._alter_database()
+        if cursor.accept("MASTER", "KEY"):
+            return self.alter_master_key()
         return self._create_or_alter("ALTER")
 
     def _create_or_alter(self, verb: str) -> Statement:

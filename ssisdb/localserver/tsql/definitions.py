@@ -267,6 +267,7 @@ class ChangePermissions(Definition):
     on: Securable | None
     principals: tuple[str, ...]
     grant_option: bool
+    cascade: bool
 
 
 @dataclass(frozen=True)
@@ -292,6 +293,14 @@ class CreateKey(Definition):
     name: str
     options: Options
     protectors: tuple[Protector, ...]
+
+
+@dataclass(frozen=True)
+class AlterMasterKey(Definition):
+    """ADD or DROP ENCRYPTION BY a password or, without one, by the service master key."""
+
+    add: bool
+    password: str | None
 
 
 @dataclass(frozen=True)

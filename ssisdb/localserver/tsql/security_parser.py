@@ -45,10 +45,10 @@ class SecurityParser(StatementParser):
         cursor.expect_any("TO", "FROM")
         principals = cursor.separated(self._principal_name)
         grant_option |= cursor.accept("WITH", "GRANT", "OPTION")
-        cursor.accept("CASCADE")
+        cascade = cursor.accept("CASCADE")
         if cursor.accept("AS"):
             cursor.name()
-        return tree.ChangePermissions(action, permissions, on, principals, grant_option)
+        return tree.ChangePermissions(action, permissions, on, principals, grant_option, cascade)
 
     def _permission(self) -> tuple[str, tuple[str, ...]]:
         words = [self.word()]
@@ -80,6 +80,10 @@ class SecurityParser(StatementParser):
         protectors: tuple[tree.Protector, ...] = ()
         if cursor.accept("AUTHORIZATION"):
             options["AUTHORIZATION"] = cursor.name()
+        if kind == "CERTIFICATE" and cursor.accept("FROM", "BINARY", "="):
+            options["BINARY"] = cursor.take(TokenKind.BINARY).text
+            if cursor.at("WITH"):
+                return self.refuse("CREATE CERTIFICATE ... WITH PRIVATE KEY")
         if cursor.at("FROM"):
             return self.refuse(f"CREATE {kind} ... FROM")
         while cursor.token.key in ("WITH", "ENCRYPTION"):
@@ -99,6 +103,17 @@ class SecurityParser(StatementParser):
             kind += " " + cursor.expect_any("KEY")
         name = cursor.name()
         return tree.Protector(kind, name, cursor.string() if cursor.accept("WITH", "PASSWORD", "=") else None)
+
+    def alter_master_key(self) -> Statement:
+        cursor = self.cursor
+        action = cursor.accept_any("ADD", "DROP")
+        if action is None:
+            return self.refuse("ALTER MASTER KEY REGENERATE")
+        cursor.expect("ENCRYPTION", "BY")
+        if cursor.accept("SERVICE", "MASTER", "KEY"):
+            return tree.AlterMasterKey(action == "ADD", None)
+        cursor.expect("PASSWORD", "=")
+        return tree.AlterMasterKey(action == "ADD", cursor.string())
 
     def open_key(self) -> Statement:
         master = self.cursor.expect_any("MASTER", "SYMMETRIC") == "MASTER"

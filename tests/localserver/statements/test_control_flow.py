@@ -1,0 +1,119 @@
+"""Variables, control flow, errors, counters and cursors."""
+
+# ruff: noqa: E501
+
+from tests.support.transcripts import scripts
+
+test_batches_and_variables = scripts(r"""
+    DECLARE @a int = 1, @b varchar(3) = 'abcdef' SET @a += 2 SELECT @a, @b PRINT @a => 3,abc | '3'
+    ;; SELECT 1;; SELECT 2 -- the end => 1 | 2
+    SELECT 1 /* a /* nested */ comment */ SELECT 2 => 1 | 2
+    DECLARE @a varchar = 'abc' SELECT @a => a
+    DECLARE @A int = 1 SELECT @a => 1
+    PRINT 'x' SELECT @a DECLARE @a int => Msg 137
+    DECLARE @a int DECLARE @a int => Msg 134
+    DECLARE @a int = 1 GO SELECT @a => Msg 137
+    IF 1 = 0 BEGIN DECLARE @a int = 5 END SELECT @a => NULL
+    DECLARE @n int = 0 WHILE @n < 2 BEGIN DECLARE @kept int SET @kept = ISNULL(@kept, 0) + 1 SET @n += 1 END SELECT @kept => 2
+    DECLARE @a int = 7 SELECT @a = 1 WHERE 1 = 0 SELECT @a SET @a = (SELECT 1 WHERE 1 = 0) SELECT @a => 7 | NULL
+    DECLARE @a int SET @a = (SELECT n FROM (VALUES (1), (2)) v (n)) SELECT 'on' => Msg 512 | on
+    DECLARE @a tinyint = 1 SET @a = 256 SELECT @a => Msg 220 | 1
+    DECLARE @a text => Msg 2739
+    DECLARE @a nosuchtype => Msg 2715
+    SELECT 1 WITH c AS (SELECT 1 n) SELECT n FROM c => Msg 319
+    PRINT 'before' SELEC 1 => Msg 102
+    SET QUOTED_IDENTIFIER OFF SELECT "text" => text
+    PRINT NULL PRINT 0x0A PRINT 1.50 => '' | '0x0A' | '1.50'
+""")
+
+test_control_flow = scripts(r"""
+    IF NULL = 1 PRINT 'a' ELSE IF 2 > 1 PRINT 'b' ELSE PRINT 'c' => 'b'
+    IF 1 = 1 IF 1 = 0 PRINT 'a' ELSE PRINT 'b' => 'b'
+    IF 1 = 0 SELECT 1; ELSE SELECT 2; => 2
+    IF 1 PRINT 'a' => Msg 4145
+    DECLARE @n int = 0 WHILE 1 = 1 BEGIN SET @n += 1 IF @n = 2 CONTINUE IF @n > 3 BREAK PRINT @n END => '1' | '3'
+    DECLARE @n int = 0 again: SET @n += 1 IF @n < 3 GOTO again SELECT @n => 3
+    GOTO nowhere => Msg 133
+    BREAK => Msg 135
+    PRINT 'a' RETURN PRINT 'b' => 'a'
+    RETURN 1 => Msg 178
+    BEGIN END => Msg 156
+    IF 1 / 0 = 1 PRINT 'a' ELSE PRINT 'b' PRINT 'c' => Msg 8134 | 'c'
+    DECLARE @t datetime2 = SYSDATETIME() WAITFOR DELAY '00:00:00.05' SELECT SIGN(DATEDIFF(ms, @t, SYSDATETIME()) - 45) => 1
+    WAITFOR DELAY 'soon' => Msg 148
+""")
+
+test_errors = scripts(r"""
+    BEGIN TRY SELECT 1 / 0 END TRY BEGIN CATCH SELECT ERROR_NUMBER(), ERROR_SEVERITY(), ERROR_STATE(), ERROR_MESSAGE() END CATCH => - | 8134,16,1,Divide by zero error encountered.
+    BEGIN TRY \n PRINT 'a'; \n THROW 50001, 'x', 7 END TRY BEGIN CATCH SELECT ERROR_LINE(), ERROR_STATE(), ERROR_PROCEDURE() END CATCH SELECT ERROR_NUMBER() => 'a' | 3,7,NULL | NULL
+    BEGIN TRY PRINT 1 / 0 END TRY BEGIN CATCH THROW END CATCH PRINT 'not reached' => Msg 8134
+    BEGIN TRY THROW 50001, 'a', 1 END TRY BEGIN CATCH BEGIN TRY THROW 50002, 'b', 1 END TRY BEGIN CATCH PRINT ERROR_NUMBER() END CATCH PRINT ERROR_NUMBER() END CATCH => '50002' | '50001'
+    BEGIN TRY PRINT 1 / 0 END TRY BEGIN CATCH END CATCH PRINT 'on' => 'on'
+    BEGIN TRY PRINT 1 / 0 END TRY BEGIN CATCH PRINT @@ERROR PRINT @@ERROR END CATCH => '8134' | '0'
+    BEGIN TRY SELECT * FROM absent END TRY BEGIN CATCH PRINT 'caught' END CATCH => Msg 208
+    BEGIN TRY EXEC ('SELECT * FROM absent') END TRY BEGIN CATCH PRINT ERROR_NUMBER() END CATCH => '208'
+    BEGIN TRY EXEC ('SELECT FROM') END TRY BEGIN CATCH PRINT ERROR_SEVERITY() END CATCH => '15'
+    BEGIN TRY EXEC absent END TRY BEGIN CATCH PRINT ERROR_NUMBER() END CATCH => '2812'
+    BEGIN TRY RAISERROR('low', 10, 1) PRINT 'on' END TRY BEGIN CATCH PRINT 'caught' END CATCH => 'low' | 'on'
+    BEGIN TRY RAISERROR('%s is %5d%%', 11, 2, 'n', 42) END TRY BEGIN CATCH PRINT ERROR_MESSAGE() END CATCH => 'n is    42%'
+    BEGIN TRY BACKUP DATABASE x TO DISK = 'x' END TRY BEGIN CATCH PRINT 'caught' END CATCH => Msg 40514
+    IF 1 = 0 BACKUP DATABASE x TO DISK = 'x' PRINT 'on' => 'on'
+    THROW => Msg 10704
+    THROW 1, 'x', 1 => Msg 35100
+    PRINT 'a' THROW 50000, 'x', 1 => Msg 102
+    RAISERROR('x', 16, 1) SELECT @@ERROR => Msg 50000 | 50000
+    RAISERROR('x', 19, 1) => Msg 2754
+    RAISERROR(60001, 16, 1) => Msg 18054
+    RAISERROR('a' + 'b', 16, 1) => Msg 102
+    EXEC sp_addmessage 60002, 16, 'No %s' GO BEGIN TRY RAISERROR(60002, -1, 1, 'rows') END TRY BEGIN CATCH SELECT ERROR_NUMBER(), ERROR_MESSAGE(), FORMATMESSAGE(60002, 'x') END CATCH EXEC sp_dropmessage 60002 => 60002,No rows,No x
+""")
+
+test_counters = scripts(
+    r"""
+    INSERT t (a) VALUES (1), (2) SELECT @@ROWCOUNT SELECT @@ROWCOUNT => 2 | 1
+    INSERT t (a) VALUES (1), (2) IF @@ROWCOUNT = 2 SELECT @@ROWCOUNT => 0
+    INSERT t (a) VALUES (1), (2) DECLARE @a int SELECT @@ROWCOUNT => 2
+    INSERT t (a) VALUES (1), (2) DECLARE @a int = @@ROWCOUNT SELECT @a, @@ROWCOUNT => 2,1
+    INSERT t (a) VALUES (1), (2) SET NOCOUNT ON SELECT @@ROWCOUNT => 0
+    INSERT t (a) VALUES (1), (2) BEGIN TRAN SELECT @@ROWCOUNT COMMIT => 0
+    EXEC ('INSERT t (a) VALUES (1), (2)') SELECT @@ROWCOUNT, SCOPE_IDENTITY(), @@IDENTITY, IDENT_CURRENT('t') => 2,NULL,15,15
+    INSERT t (a) VALUES (1) GO SELECT SCOPE_IDENTITY() => 10
+    BEGIN TRAN INSERT t (a) VALUES (1) ROLLBACK INSERT t (a) VALUES (2) SELECT id FROM t => 15
+    INSERT t (id, a) VALUES (1, 1) => Msg 544
+    SET IDENTITY_INSERT t ON INSERT t (id, a) VALUES (100, 1) INSERT t (a) VALUES (1) SET IDENTITY_INSERT t OFF INSERT t (a) VALUES (2) SELECT id FROM t => Msg 545 | 100; 105
+    INSERT t (a) VALUES (1), (2) TRUNCATE TABLE t INSERT t (a) VALUES (3) SELECT id FROM t => 10
+    INSERT t (a) VALUES (1) DELETE t DBCC CHECKIDENT (t, RESEED, 0) INSERT t (a) VALUES (3) SELECT id FROM t => 5
+    DBCC CHECKIDENT ('t', RESEED, 0) INSERT t (a) VALUES (3) SELECT id FROM t => 0
+    INSERT t (a) VALUES (1), (2), (3) SET ROWCOUNT 2 SELECT a FROM t DELETE t SET ROWCOUNT 0 SELECT a FROM t => 1; 2 | 3
+    SET FMTONLY ON INSERT t (a) VALUES (1) SELECT 1 EXEC sp_rename 't', 'u' SET FMTONLY OFF SELECT COUNT(*) FROM t => - | 0
+    SET DATEFIRST 1 SET DATEFORMAT dmy SELECT @@DATEFIRST, MONTH('01/02/2020') => 1,2
+    SET LANGUAGE Deutsch => Msg 40514
+    SET TEXTSIZE 4 SELECT CAST('abcdef' AS varchar(max)), CAST('abcdef' AS nvarchar(max)), 'abcdef' => abcd,ab,abcdef
+    SET NOSUCH ON => Msg 195
+    EXEC sp_set_session_context 'k', 5, 1 EXEC sp_set_session_context 'k', 6 SELECT SESSION_CONTEXT(N'k') => Msg 15664 | 5
+    """,
+    "CREATE TABLE t (id int IDENTITY(10, 5), a int)",
+)
+
+test_cursors = scripts(
+    r"""
+    DECLARE @a int DECLARE c CURSOR FOR SELECT a FROM t ORDER BY a DESC OPEN c FETCH c INTO @a WHILE @@FETCH_STATUS = 0 BEGIN PRINT @a FETCH NEXT FROM c INTO @a END CLOSE c DEALLOCATE c SELECT @@FETCH_STATUS => '3' | '2' | '1' | -1
+    DECLARE c SCROLL CURSOR FOR SELECT a FROM t OPEN c FETCH LAST FROM c FETCH PRIOR FROM c FETCH ABSOLUTE 1 FROM c FETCH RELATIVE 5 FROM c => 3 | 2 | 1 | -
+    DECLARE c CURSOR FAST_FORWARD FOR SELECT a FROM t OPEN c FETCH LAST FROM c => Msg 16911
+    DECLARE @c CURSOR SET @c = CURSOR FOR SELECT a FROM t OPEN @c FETCH @c => 1
+    DECLARE @min int = 3 DECLARE c CURSOR FOR SELECT a FROM t WHERE a >= @min SET @min = 1 OPEN c FETCH c => 3
+    DECLARE c CURSOR FOR SELECT a FROM t OPEN c GO FETCH c => 1
+    DECLARE c CURSOR LOCAL FOR SELECT a FROM t OPEN c GO FETCH c => Msg 16916
+    DECLARE c CURSOR FOR SELECT a FROM t FETCH c OPEN c OPEN c DECLARE c CURSOR FOR SELECT 1 => Msg 16917 | Msg 16905 | Msg 16915
+    DECLARE @a int DECLARE c CURSOR FOR SELECT a, a FROM t OPEN c FETCH c INTO @a => Msg 16924
+    DECLARE c CURSOR STATIC FOR SELECT a FROM t OPEN c DELETE t FETCH c SELECT @@CURSOR_ROWS, CURSOR_STATUS('global', 'c') => 1 | 3,1
+    DECLARE c CURSOR FOR SELECT a, b FROM t OPEN c FETCH c UPDATE t SET b = 9 FETCH c => 1,0 | 2,9
+    DECLARE c CURSOR FOR SELECT a FROM t OPEN c FETCH c DELETE t WHERE a <= 2 FETCH c FETCH c => 1 | 3 | -
+    DECLARE c CURSOR FOR SELECT a FROM t OPEN c FETCH c INSERT t VALUES (0, 0), (4, 0) FETCH c FETCH c FETCH c => 1 | 2 | 3 | 4
+    DECLARE c CURSOR FOR SELECT a FROM t FOR UPDATE OPEN c FETCH c UPDATE t SET b = 5 WHERE CURRENT OF c => 1 | Msg 40514
+    DECLARE c CURSOR KEYSET FOR SELECT a, b FROM t OPEN c UPDATE t SET b = 9 INSERT t VALUES (0, 0) FETCH c DELETE t FETCH c => 1,9 | Msg 40514
+    DECLARE c CURSOR FOR SELECT x.a, y.b FROM t x JOIN t y ON y.a = 1 OPEN c FETCH c UPDATE t SET b = 9 WHERE a = 1 FETCH c SELECT @@CURSOR_ROWS => 1,0 | 2,9 | -1
+    DECLARE c CURSOR FOR SELECT DISTINCT b FROM t OPEN c DELETE t FETCH c => 0
+    """,
+    "CREATE TABLE t (a int PRIMARY KEY, b int) INSERT t VALUES (1, 0), (2, 0), (3, 0)",
+)

@@ -1,0 +1,107 @@
+"""What outlasts the server's process, and who may open its folder."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import pytds
+
+from tests.support.catalog import eventually
+from tests.support.server import ROOT, Server
+from tests.support.transcripts import transcript
+
+EVERY_KIND = """
+    CREATE DATABASE kept COLLATE Latin1_General_CS_AS CREATE LOGIN ann WITH PASSWORD = 'Own-Passw0rd'
+    EXEC sp_addmessage 60001, 16, 'kept' CREATE TABLE tempdb.dbo.lost (n int)
+    GO USE kept CREATE USER ann CREATE TYPE code FROM char(3) CREATE TYPE list AS TABLE (n int PRIMARY KEY)
+    CREATE SEQUENCE s START WITH 1 CREATE MASTER KEY ENCRYPTION BY PASSWORD = 'Key-Passw0rd'
+    CREATE CERTIFICATE c WITH SUBJECT = 'c' CREATE SYMMETRIC KEY k WITH ALGORITHM = AES_256 ENCRYPTION BY CERTIFICATE c
+    GO CREATE TABLE t (id int IDENTITY PRIMARY KEY, parent int REFERENCES t, code code UNIQUE CHECK (code <> ''),
+        number bigint DEFAULT NEXT VALUE FOR s, twice AS id * 2, sealed varbinary(99), version rowversion)
+    CREATE SYNONYM other FOR t GRANT EXECUTE TO ann EXEC sp_addextendedproperty 'note', 1.5
+    GO CREATE VIEW v AS SELECT id, code, number, twice FROM other
+    GO CREATE TRIGGER g ON t AFTER INSERT AS PRINT 'fired'
+    GO CREATE PROCEDURE p @l list READONLY AS SELECT * FROM v
+    GO OPEN SYMMETRIC KEY k DECRYPTION BY CERTIFICATE c
+    INSERT t (code, sealed) VALUES ('a', ENCRYPTBYKEY(KEY_GUID('k'), 'secret')), ('b', NULL) DELETE t WHERE id = 2
+    BEGIN TRAN DROP VIEW v DELETE t
+"""
+
+
+def test_everything_committed_survives_kill_9_and_nothing_else_does(tmp_path):
+    with Server(tmp_path) as server:
+        with server.connect() as connection:
+            assert transcript(connection, EVERY_KIND) == "'fired'"
+            server.kill()
+        server.start()
+        with server.connect("kept") as connection:
+            script = """
+                INSERT t (code) VALUES ('A') INSERT t (code) VALUES ('a') INSERT t (code, parent) VALUES ('c', 9)
+                OPEN SYMMETRIC KEY k DECRYPTION BY CERTIFICATE c
+                SELECT CAST(DECRYPTBYKEY(MAX(sealed)) AS varchar), COUNT(DISTINCT version) FROM t
+                SELECT value, OBJECT_ID('tempdb.dbo.lost') FROM sys.extended_properties RAISERROR(60001, -1, 1)"""
+            assert transcript(connection, script) == "'fired' | Msg 2627 | Msg 547 | secret,2 | 1.5,NULL | Msg 60001"
+        with server.connect("kept", "ann", "Own-Passw0rd") as connection:
+            assert transcript(connection, "EXEC p SELECT * FROM t") == "1,a  ,1,2; 3,A  ,3,6 | Msg 229"
+
+
+def test_kill_9_amid_commits_loses_none_that_was_acknowledged_and_splits_none(tmp_path):
+    acknowledged = []
+
+    def write(connection):
+        with connection, suppress(pytds.Error, OSError):
+            while True:
+                script = "BEGIN TRAN INSERT a DEFAULT VALUES INSERT b VALUES (SCOPE_IDENTITY()) COMMIT"
+                acknowledged.append(
+                    connection.cursor().execute_scalar(f"SET NOCOUNT ON {script} SELECT MAX(id) FROM a")
+                )
+
+    with Server(tmp_path) as server, ThreadPoolExecutor(3) as pool:
+        with server.connect() as connection:
+            transcript(connection, "CREATE TABLE a (id int IDENTITY PRIMARY KEY) CREATE TABLE b (id int PRIMARY KEY)")
+        for _ in range(3):
+            pool.submit(write, server.connect())
+        eventually(lambda: len(acknowledged) > 200)
+        server.kill()
+        pool.shutdown()
+        with server.start().connect() as connection:
+            in_a, in_b = map(int, transcript(connection, "SELECT COUNT(*) FROM a SELECT COUNT(*) FROM b").split("|"))
+            assert in_a == in_b >= max(acknowledged)
+            assert transcript(connection, "INSERT a OUTPUT inserted.id DEFAULT VALUES") == str(in_a + 1)
+
+
+def refusal(data):
+    command = [sys.executable, "-m", "ssisdb.localserver", "--data", str(data), "--port", "0"]
+    environment = os.environ | {"SSISDB_PASSWORD": "Another-Passw0rd"}
+    ended = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1
+    return ended.stderr
+
+
+def test_a_second_server_cannot_open_the_folder(server):
+    assert "Another server is using the data folder" in refusal(server.data)
+    server.connect().close()
+
+
+def test_a_folder_of_a_later_format_is_refused_untouched(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "state.sqlite")) as state:
+        state.execute("PRAGMA user_version = 99")
+    assert "has format 99" in refusal(tmp_path)
+    assert not list(tmp_path.glob("*.db"))
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    (tmp_path / "server.db").write_text("not a database" * 100)
+    said = refusal(tmp_path)
+    assert "server.db" in said
+    assert "Traceback" not in said
+
+
+def test_only_its_owner_can_read_the_folder(tmp_path):
+    tmp_path.chmod(0o755)
+    with Server(tmp_path) as server, server.connect() as connection:
+        transcript(connection, "CREATE DATABASE new CREATE TABLE new.dbo.t (n int)")
+        assert [file.name for file in tmp_path.glob("*.db*") if file.stat().st_mode & 0o077] == []
