@@ -58,6 +58,12 @@ def test_every_variable_type_arrives_as_its_net_type_and_returns_unchanged():
     assert {name: ran.variables[f"User::{name}"] for name in values} == values
 
 
+def test_an_enumeration_is_stored_as_its_number():
+    body = 'Dts.Variables["Status"].Value = System.Net.HttpStatusCode.NotFound;'
+    ran = run(package(variable("Status", 0), c_sharp("Script", body, write=["Status"])))
+    assert (ran.errors, ran.variables["Status"]) == ([], 404)
+
+
 def test_the_variable_lists_types_and_sensitivity_are_enforced():
     body = """
         Try(() => Dts.Variables["Listed"].Value = 2);

@@ -31,7 +31,7 @@ namespace Microsoft.SqlServer.Dts.Pipeline
 
         public void Log(string text, int code, byte[] data) { Channel.Ask("log", "ScriptComponentLogEntry", text); }
         public int[] GetColumnIndexes(int id) { return Enumerable.Range(0, run.Buffers[id].ColumnCount).ToArray(); }
-        public int GetOutputID(OutputNameMap outputs, string name) { return outputs.Ids[name]; }
+        public static int GetOutputID(OutputNameMap outputs, string name) { return outputs.Ids[name]; }
 
         public virtual void AcquireConnections(object transaction) { }
         public virtual void PreExecute() { }

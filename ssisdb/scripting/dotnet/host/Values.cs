@@ -25,8 +25,7 @@ namespace Ssisdb
         // Marks a script's value, so that an array of its own is not taken for part of a message.
         public static object Export(object value)
         {
-            return value is Enum || (value != null && Tag(value.GetType()) == 1) ? new Reference { Target = value }
-                : value;
+            return value != null && Tag(value.GetType()) == 1 ? new Reference { Target = value } : value;
         }
 
         public static void Release(object[] numbers)
@@ -36,6 +35,7 @@ namespace Ssisdb
                     objects.Remove(number);
         }
 
+        // An enumeration has the code of its number, and becomes that, as it does on its way through COM.
         static byte Tag(Type type)
         {
             return type == typeof(byte[]) ? Bytes : type == typeof(Guid) ? Unique : type == typeof(TimeSpan) ? Time

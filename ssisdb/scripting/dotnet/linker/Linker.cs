@@ -56,6 +56,10 @@ sealed class Linker : DefaultAssemblyResolver
                 owner.CustomAttributes.Remove(attribute);
         missing.RemoveWhere(type => type.EndsWith("Attribute"));
 
+        // Mono would take an override of nothing for a new method, which nothing then calls.
+        foreach (var method in module.GetTypes().SelectMany(type => type.Methods).Where(OverridesNothing))
+            missing.Add(method.DeclaringType.BaseType.FullName + "." + method.Name);
+
         var redirector = new Redirector(module, host);
         foreach (var method in module.GetTypes().SelectMany(type => type.Methods).Where(each => each.HasBody).ToArray())
             foreach (var instruction in method.Body.Instructions)
@@ -102,7 +106,24 @@ sealed class Linker : DefaultAssemblyResolver
         var owner = member.DeclaringType;
         if (member is TypeReference || owner.IsArray || missing.Contains(owner.GetElementType().FullName))
             return true; // An array's methods are the runtime's, and a missing type is named once.
-        return member.Resolve() != null;
+        // Cecil overlooks whether a method is static, which Mono does not.
+        var definition = member.Resolve();
+        return definition != null && (definition as MethodDefinition)?.HasThis == (member as MethodReference)?.HasThis;
+    }
+
+    bool OverridesNothing(MethodDefinition method)
+    {
+        if (!method.IsVirtual || method.IsNewSlot)
+            return false;
+        for (var type = method.DeclaringType; type.BaseType != null; )
+        {
+            if (type.BaseType.IsGenericInstance || missing.Contains(type.BaseType.FullName))
+                return false;
+            type = type.BaseType.Resolve();
+            if (MetadataResolver.GetMethod(type.Methods, method)?.IsVirtual == true)
+                return false;
+        }
+        return true;
     }
 
     IEnumerable<ICustomAttributeProvider> AttributeOwners()
