@@ -22,6 +22,8 @@ COMMANDS = (
     "executions",
     "logs",
     "stop",
+    "jobs",
+    "dtexec",
     "dashboard",
     "import",
     "doctor",

@@ -1,0 +1,15 @@
+-- Takes back what ssis_jobs.grant_job gave.
+CREATE OR ALTER PROCEDURE ssis_jobs.revoke_job
+    @job_name sysname,
+    @principal_name sysname
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET ROWCOUNT 0;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    DECLARE @failed int;
+    EXEC @failed = internal.set_job_grant @job_name, @principal_name, 0;
+    RETURN @failed;
+END;
+GO
+GRANT EXECUTE ON ssis_jobs.revoke_job TO ssis_admin;

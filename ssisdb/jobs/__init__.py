@@ -1,0 +1,1 @@
+"""SQL Server Agent's jobs and schedules, and dtexec's command line."""
