@@ -18,7 +18,7 @@ class Batch:
 
 
 def code_only(sql: str) -> str:
-    """Return text of the same length, with each comment as blanks and each string or quoted name as underscores."""
+    """Return text of the same length, with each comment as blanks and each string or quoted name as quote marks."""
     pieces, position = [], 0
     while found := _QUOTED_OR_COMMENT.search(sql, position):
         start, end = found.span()
@@ -26,7 +26,7 @@ def code_only(sql: str) -> str:
             end = _comment_end(sql, end)
             hidden = _NOT_LINE_END.sub(" ", sql[start:end])
         else:
-            hidden = (" " if found[0][0] == "-" else "_") * (end - start)
+            hidden = (" " if found[0][0] == "-" else '"') * (end - start)
         pieces += [sql[position:start], hidden]
         position = end
     return "".join(pieces) + sql[position:]

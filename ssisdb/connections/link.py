@@ -1,7 +1,7 @@
 """What a driver's connection offers, whichever driver it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import IntEnum
@@ -41,9 +41,12 @@ class ConnectError(SsisError):
 class DatabaseError(SsisError):
     """What a server or its driver refused."""
 
-    def __init__(self, message: str, number: int = 0, *, integrity: bool = False, of_data: bool = False) -> None:
+    def __init__(
+        self, message: str, number: int = 0, *, severity: int = 16, integrity: bool = False, of_data: bool = False
+    ) -> None:
         super().__init__(message, DATABASE_ERROR)
         self.number = number
+        self.severity = severity  # the highest, if there were several errors
         self.integrity = integrity  # a constraint was broken
         self.of_data = of_data or integrity  # some row's values are the cause, so other rows may do
 
@@ -179,8 +182,14 @@ class Link(ABC):
         """Run a statement once for each row, in order. With `stop`, nothing runs after the first error."""
 
     @abstractmethod
+    def loader(self, table: str, block: Block, options: LoadOptions) -> Callable[[int, int], None]:
+        """Return what inserts a stretch of the rows, by start and length, in the fastest way: all of it or none.
+
+        The fields are the table's, from `describe`.
+        """
+
     def load(self, table: str, block: Block, options: LoadOptions) -> None:
-        """Insert all the rows in the fastest way, or else none. The fields are the table's, from `describe`."""
+        self.loader(table, block, options)(0, block.height)
 
     @property
     @abstractmethod

@@ -147,19 +147,23 @@ class OdbcLink(Link):
                         break
         return outcomes
 
-    def load(self, table: str, block: Block, options: LoadOptions) -> None:
+    def loader(self, table: str, block: Block, options: LoadOptions) -> Callable[[int, int], None]:
         """Other databases have no bulk options: constraints and triggers apply, and NULL stays NULL."""
         columns = [_column(values, field.type) for field, values in zip(block.fields, block.columns, strict=True)]
         rows = list(zip(*columns, strict=True))
-        start = f"INSERT INTO {table} ({', '.join(self.quote(field.name) for field in block.fields)}) VALUES "
+        insert = f"INSERT INTO {table} ({', '.join(self.quote(field.name) for field in block.fields)}) VALUES "
         markers = f"({', '.join('?' * len(columns))})"
         together = 1 if "oracle" in self._product else max(_MAX_PARAMETERS // len(columns), 1)
-        with self._atomic(), self._cursor() as cursor:
-            for at in range(0, len(rows), together):
-                self.cancellation.check()
-                some = rows[at : at + together]
-                sql = start + ", ".join([markers] * len(some))
-                self._wait(cursor, cursor.execute, sql, [value for row in some for value in row])
+
+        def load(start: int, length: int) -> None:
+            with self._atomic(), self._cursor() as cursor:
+                for at in range(start, start + length, together):
+                    self.cancellation.check()
+                    some = rows[at : min(at + together, start + length)]
+                    sql = insert + ", ".join([markers] * len(some))
+                    self._wait(cursor, cursor.execute, sql, [value for row in some for value in row])
+
+        return load
 
     @property
     def survives_failed_load(self) -> bool:

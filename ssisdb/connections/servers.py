@@ -17,6 +17,7 @@ _REFUSED_PROVIDER = re.compile(
 _LOGIN_KEYS = ("user", "password", "integrated security", "authentication", "access token")
 _KEPT_KEYS = ("database", "application name", "applicationintent", "language")
 _DRIVER_KEYS = ("provider", "driver", "dsn")
+_ALWAYS_ENCRYPTED = ("column encryption setting", "columnencryption")
 _TLS_KEYS = ("encrypt", "trustservercertificate", "servercertificate", "hostnameincertificate")
 
 
@@ -70,6 +71,8 @@ def resolve(saved: ConnectionString, creation_name: str, servers: Mapping[str, s
         raise Unsupported(f"The provider {provider or refused[0]}")
     name = saved_name(saved)
     mapping = find_mapping(servers, name)
+    if any(given.get(key, "").lower() == "enabled" for given in (saved, mapping or {}) for key in _ALWAYS_ENCRYPTED):
+        raise Unsupported("Always Encrypted")  # Its columns would be read as ciphertext.
     options = _unmapped(saved, creation_name, name) if mapping is None else _mapped(saved, mapping)
     own_login = mapping is None or not any(key in mapping for key in _LOGIN_KEYS)
     odbc = "dsn" in options or "driver" in options

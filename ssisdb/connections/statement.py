@@ -11,7 +11,7 @@ from ssisdb.errors import SsisError
 _CACHED_CHARACTERS = 20_000
 _WORD = re.compile(r"[\w@#$]+")
 _CALL = re.compile(r"\s*\{\s*(\?\s*=)?\s*call\s+([^\s(}]+)\s*(?:\((.*)\))?\s*\}[\s;]*", re.IGNORECASE | re.DOTALL)
-_PROCEDURE = re.compile(r"\s*(?:\?\s*=\s*)?([\w#$]+)[\w#$.]*+(?!\s*[:(])")
+_PROCEDURE = re.compile(r'\s*(?:\?\s*=\s*)?([\w#$]++|"++)[\w#$."]*+(?!\s*[:(])')
 _WHOLE_DATABASE = re.compile(r"\b(?:drop|alter|restore)\s+database\b|\bsp_(?:detach_db|renamedb)\b", re.IGNORECASE)
 _OUTLASTS_RESET = re.compile(r"\b(?:isolation\s+level|exec(?:ute)?\s+as|setuser|sp_setapprole)\b")
 _NAME_PART = re.compile(r"""\s*(?:\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|`([^`]+)`|([^.\[\]"`]*))\s*(\.|$)""")
@@ -31,7 +31,11 @@ _MAY_WRITE = _words(
     "alter backup bulk call copy create dbcc delete deny disable drop enable exec execute grant insert into merge next "
     "receive rename restore revoke send truncate update updatetext writetext"
 )
-_BOUND_TO_BATCH = _words("declare goto return use create alter drop print try")
+_SIMPLE = _words("exec execute insert update delete merge select with if")
+_BOUND_TO_BATCH = _words(
+    "declare goto return use create alter drop print try tran transaction commit rollback scope_identity @@rowcount "
+    "rowcount nocount xact_abort identity_insert dateformat datefirst language"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +59,10 @@ class Statement:
     @property
     def repeatable(self) -> bool:
         """Whether many copies in one batch mean the same as one batch for each."""
-        simple = self.first_word in ("exec", "execute", "insert", "update", "delete", "merge", "select", "with", "if")
-        sets_option = "set" in self.words and "update" not in self.words
-        return simple and not sets_option and self.words.isdisjoint(_BOUND_TO_BATCH)
+        words = self.words
+        sets_option = "set" in words and "update" not in words
+        makes_table = {"select", "into"} <= words and any(word.startswith("#") for word in words)
+        return self.first_word in _SIMPLE and not (sets_option or makes_table or words & _BOUND_TO_BATCH)
 
     def with_names(self, names: Sequence[str], outputs: Sequence[bool]) -> str:
         """Write the T-SQL with a name in place of each marker."""

@@ -83,3 +83,8 @@ def test_a_mapping_may_name_an_odbc_driver():
 def test_analysis_services_is_refused_by_name():
     with pytest.raises(Unsupported, match="MSOLAP.7"):
         options("Provider=MSOLAP.7;Data Source=s", {"*": NEW})
+
+
+def test_always_encrypted_is_refused_by_name():
+    with pytest.raises(Unsupported, match="Always Encrypted"):
+        options(WINDOWS + ";Column Encryption Setting=Enabled", {"*": NEW})

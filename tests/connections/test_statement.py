@@ -13,6 +13,8 @@ from ssisdb.errors import SsisError
         ("{call dbo.p(?, ?)}", "EXEC dbo.p @a , @b OUTPUT"),
         ("{ ? = CALL [a p] (?) }", "EXEC @a = [a p] @b OUTPUT"),
         ("-- first\nSELECT ?, ?", "-- first SELECT @a , @b"),
+        ("SELECT[a],'b',?,?", "SELECT[a],'b', @a , @b"),
+        ("EXEC[p]?,?", "EXEC[p] @a , @b"),
         ("again: SELECT ?, ?", "again: SELECT @a , @b"),
     ],
 )
@@ -22,7 +24,10 @@ def test_a_call_is_written_as_exec(sql, written):
 
 def test_only_a_plain_query_is_known_not_to_write():
     assert not parse_statement("SELECT 'delete' FROM [insert] -- update").may_write
-    assert all(parse_statement(sql).may_write for sql in ("SELECT 1 INTO t", "p", "WITH c AS (SELECT 1) DELETE t"))
+    assert all(
+        parse_statement(sql).may_write
+        for sql in ("SELECT 1 INTO t", "p", "UPDATE[t]SET[a]=1", "WITH c AS (SELECT 1) DELETE t")
+    )
 
 
 def test_names_lose_their_quotes():

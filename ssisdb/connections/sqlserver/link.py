@@ -2,7 +2,7 @@
 
 import select
 import struct
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
@@ -15,7 +15,6 @@ from ssisdb.connections.link import (
     Argument,
     Block,
     ConnectionFailure,
-    DatabaseError,
     Field,
     Isolation,
     Link,
@@ -103,22 +102,10 @@ class SqlServerLink(Link):
 
         return execute_each(self, statement, arguments, runs, stop)
 
-    def load(self, table: str, block: Block, options: LoadOptions) -> None:
-        from ssisdb.connections.sqlserver.bulk import insert_bulk
+    def loader(self, table: str, block: Block, options: LoadOptions) -> Callable[[int, int], None]:
+        from ssisdb.connections.sqlserver.bulk import BulkRows
 
-        if self.survives_failed_load:
-            insert_bulk(self, table, block, options)
-            return
-        own = not self.in_transaction
-        try:
-            if own:
-                self.begin()
-            insert_bulk(self, table, block, options)
-        except DatabaseError:
-            self.close()
-            raise
-        if own:
-            self.commit()
+        return BulkRows(self, table, block, options).load
 
     @cached_property
     def survives_failed_load(self) -> bool:

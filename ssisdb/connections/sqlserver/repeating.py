@@ -13,7 +13,7 @@ from ssisdb.connections.sqlserver.response import Token
 from ssisdb.connections.sqlserver.row_finding import Numbers
 from ssisdb.connections.sqlserver.stream import RPC
 from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, UTF_16, Framing, WireType, wire_type_for
-from ssisdb.connections.statement import Statement
+from ssisdb.connections.statement import Statement, parse_statement
 from ssisdb.datatypes.types import DataType, Kind
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ MAX_PARAMETERS = 2000  # SQL Server takes 2,100.
 _MAX_COPIES = 64
 _MAX_TEXT = 200_000
 _ROW_DONE = "ssisdb: row done"
+
+_Text = tuple[str, str]  # SQL, and the declarations of its parameters
 
 
 def execute_each(
@@ -36,7 +38,7 @@ def execute_each(
     outputs = tuple(argument.output for argument in arguments)
     most = min(_MAX_COPIES, MAX_PARAMETERS // max(len(arguments), 1), _MAX_TEXT // (len(statement.text) + 1))
     # An aborted batch returns no output values, even of the rows before.
-    if not statement.repeatable or (any(outputs) and not stop):
+    if any(outputs) and not stop:
         most = 1
     enclosed, done = link.in_transaction, 0
     while done < runs and not (stop and outcomes.errors):
@@ -60,9 +62,9 @@ def request_for_all(link: "SqlServerLink", statement: Statement, arguments: Sequ
 
 
 @lru_cache(maxsize=64)
-def _declared_for_all(statement: Statement, types: tuple[WireType, ...]) -> tuple[str, str]:
+def _declared_for_all(statement: Statement, types: tuple[WireType, ...]) -> _Text:
     every = types * (statement.markers // len(types))
-    return _batch(statement, every, (False,) * len(every), copies=1, stop=False)
+    return _declared(statement, every, [False] * len(every))
 
 
 def _parameter_rows(arguments: Sequence[Argument], types: Sequence[WireType]) -> tuple[Numbers, memoryview]:
@@ -85,20 +87,36 @@ def _argument_type(argument: Argument, collation: bytes) -> WireType:
     return type
 
 
+def _declared(statement: Statement, types: Sequence[WireType], outputs: Sequence[bool], first: int = 1) -> _Text:
+    """Give the markers names, numbered from `first`."""
+    names = [f"@P{number}" for number in range(first, first + len(types))]
+    declarations = (
+        f"{name} {type.declaration}{' OUTPUT' * output}"
+        for name, type, output in zip(names, types, outputs, strict=True)
+    )
+    return statement.with_names(names, outputs), ",".join(declarations)
+
+
 @lru_cache(maxsize=64)
 def _batch(
     statement: Statement, types: tuple[WireType, ...], outputs: tuple[bool, ...], copies: int, stop: bool
-) -> tuple[str, str]:
-    lines, declarations = [], []
-    for copy in range(copies):
-        names = [f"@P{copy * len(types) + number}" for number in range(1, len(types) + 1)]
-        lines.append(statement.with_names(names, outputs))
-        for name, type, output in zip(names, types, outputs, strict=True):
-            declarations.append(f"{name} {type.declaration}{' OUTPUT' if output else ''}")
+) -> _Text:
     if copies == 1:
-        return lines[0], ",".join(declarations)
-    text = "".join(f"{line}\nPRINT '{_ROW_DONE}';\n" for line in lines)
-    return f"BEGIN TRY\n{text}END TRY BEGIN CATCH THROW; END CATCH" if stop else text, ",".join(declarations)
+        return _declared(statement, types, outputs)
+    start = "DECLARE @Open int = @@TRANCOUNT;\n"
+    if not statement.repeatable:  # Each run gets a scope of its own.
+        text, declared = (part.replace("'", "''") for part in _declared(statement, types, outputs))
+        start += f"DECLARE @Text nvarchar(max) = N'{text}', @Declared nvarchar(max) = N'{declared}';\n"
+        markers = "".join(", ?" + " OUTPUT" * output for output in outputs)
+        statement = parse_statement(f"EXEC sp_executesql @Text, @Declared{markers}")
+    runs = [_declared(statement, types, outputs, copy * len(types) + 1) for copy in range(copies)]
+    declarations = ",".join(declared for _, declared in runs if declared)
+    if stop:
+        text = "".join(f"{line}\nPRINT '{_ROW_DONE}';\n" for line, _ in runs)
+        return f"{start}BEGIN TRY\n{text}END TRY BEGIN CATCH THROW; END CATCH", declarations
+    # After a failure that left a transaction open, or ended one, the next rows would not commit as they should.
+    end = f"\nIF @@TRANCOUNT = @Open PRINT '{_ROW_DONE}' ELSE RETURN;\n"
+    return start + "".join(line + end for line, _ in runs), declarations
 
 
 def _send(

@@ -86,7 +86,7 @@ class Response:
         self._outputs: list[tuple[int, object]] = []
         self.return_value: int | None = None
         self.info = ""
-        self._errors: list[tuple[int, str]] = []
+        self._errors: list[tuple[int, int, str]] = []
 
     def __iter__(self) -> Iterator[int]:
         stream = self._stream
@@ -144,8 +144,9 @@ class Response:
         errors, self._errors = self._errors, []
         number = errors[0][0]
         return DatabaseError(
-            " ".join(text for _, text in errors),
+            " ".join(text for _, _, text in errors),
             number,
+            severity=max(severity for _, severity, _ in errors),
             integrity=number in _INTEGRITY,
             of_data=number in _OF_DATA or number >= _FIRST_USER_ERROR or _FIRST_XML_ERROR <= number <= _LAST_XML_ERROR,
         )
@@ -161,9 +162,9 @@ class Response:
         return Field(name, type.data_type, nullable, identity, generated, Declared(type, flags))
 
     def _read_message(self, reader: Reader, token: int) -> None:
-        number, _, _ = reader.unpack(_MESSAGE)
+        number, _, severity = reader.unpack(_MESSAGE)
         text = reader.text(2)
         if token == Token.INFO:
             self.info = text
         elif len(self._errors) < _MAX_MESSAGES:
-            self._errors.append((number, text))
+            self._errors.append((number, severity, text))

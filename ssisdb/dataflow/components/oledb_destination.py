@@ -9,7 +9,9 @@ from ssisdb.connections.link import LoadOptions
 from ssisdb.dataflow.database.destination import ONE_COMMIT, BulkLoad, DatabaseDestination
 from ssisdb.errors import SsisError, Unsupported
 
-_ONE_TABLE = re.compile(r"\s*select\s+[\w\s,.*]+?\sfrom\s+([\w#$.]+)(?:\s+where\s.*|[\s;]*)", re.IGNORECASE | re.DOTALL)
+_ONE_TABLE = re.compile(
+    r'\s*select\b[\w\s,.*"]+?\bfrom\b\s*([\w#$."]+)(?:\s+where\b.*|[\s;]*)', re.IGNORECASE | re.DOTALL
+)
 _HINTS = frozenset(
     {"TABLOCK", "CHECK_CONSTRAINTS", "FIRE_TRIGGERS", "KEEP_NULLS", "ROWS_PER_BATCH", "KILOBYTES_PER_BATCH", "ORDER"}
 )

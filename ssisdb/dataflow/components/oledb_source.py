@@ -11,7 +11,7 @@ from ssisdb.dataflow.database.source import DatabaseSource
 from ssisdb.errors import SsisError, Unsupported
 
 _MAPPING = re.compile(r'"([^":]*)(?::(\w+))?",([^;]+)')
-_ONLY_MARKERS = re.compile(r"\s*(?:exec(?:ute)?\s+)?[\w#$.]+\s*\?(?:\s*,\s*\?)*[\s;]*", re.IGNORECASE)
+_ONLY_MARKERS = re.compile(r'\s*(?:exec(?:ute)?\s+)?[\w#$."]+\s*\?(?:\s*,\s*\?)*[\s;]*', re.IGNORECASE)
 _NAMED_ARGUMENT = re.compile(r"(@\w+)\s*=\s*$")
 
 

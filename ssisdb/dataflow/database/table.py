@@ -1,6 +1,6 @@
 """Writes blocks of rows into one table, and finds out which rows the server refuses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ssisdb.connections.database import Database
 from ssisdb.connections.link import Argument, Block, DatabaseError, Field, Link, LoadOptions
@@ -31,10 +31,10 @@ class Table:
         with self._database.use(writes=True) as link:
             if not link.survives_failed_load:
                 return self.insert(block, stop=stop)
-            pending = [(0, block.height)]
+            load, pending = link.loader(self.name, block, options), [(0, block.height)]
             while pending and not (stop and refusals):
                 start, length = pending.pop()
-                error = self._attempt(link, block.slice(start, length), options)
+                error = _attempt(link, load, start, length)
                 if error and length == 1:
                     refusals[start] = error
                 elif error:
@@ -48,7 +48,7 @@ class Table:
         with self._database.use(writes=True) as link:
             if block.height > _FEW_ROWS and self._may_load(link, block, stop):
                 try:
-                    if not self._attempt(link, block, _AS_INSERTS):
+                    if not _attempt(link, link.loader(self.name, block, _AS_INSERTS), 0, block.height):
                         return {}
                 except DatabaseError:
                     if link.in_transaction or self._database.shared:
@@ -69,13 +69,14 @@ class Table:
             self._loads_like_inserts = link.loads_like_inserts(self.name)
         return self._loads_like_inserts
 
-    def _attempt(self, link: Link, block: Block, options: LoadOptions) -> DatabaseError | None:
-        enclosed = link.in_transaction
-        try:
-            link.load(self.name, block, options)
-        except DatabaseError as error:
-            # Without its transaction, a second try would commit what should have been undone.
-            if not error.of_data or (enclosed and not link.in_transaction):
-                raise
-            return error
-        return None
+
+def _attempt(link: Link, load: Callable[[int, int], None], start: int, length: int) -> DatabaseError | None:
+    enclosed = link.in_transaction
+    try:
+        load(start, length)
+    except DatabaseError as error:
+        # Without its transaction, a second try would commit what should have been undone.
+        if not error.of_data or (enclosed and not link.in_transaction):
+            raise
+        return error
+    return None

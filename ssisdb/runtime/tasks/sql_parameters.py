@@ -81,7 +81,7 @@ def parameter_for(binding: ParameterBinding, slot: Slot, provider: Provider, nam
         if kind in (Kind.NUMERIC, Kind.DECIMAL):
             type = _OUTPUT_NUMBER
         elif kind in (Kind.STR, Kind.WSTR, Kind.NULL):
-            type = DataType(Kind.NTEXT if binding.size > 4000 or kind is Kind.NULL else Kind.WSTR)
+            type = DataType(Kind.NTEXT)
         return Parameter(type, None, name, output=True)
     value = slot.get()
     if kind is Kind.NULL:

@@ -1,7 +1,9 @@
 import pytest
 
 from tests.support.flows import FAIL, IGNORE, REDIRECT, Flow
-from tests.support.flows_database import command, run_on
+from tests.support.flows_database import SAVED, command, run_on, servers
+from tests.support.packages import oledb
+from tests.support.running import run
 
 ROWS = [(n,) for n in range(150)]
 ADD = """CREATE PROC add_one @n int AS BEGIN
@@ -34,7 +36,7 @@ STATEMENTS = [
     "EXEC add_one ?",
     "dbo.add_one ?",
     "{call add_one(?)}",
-    "DECLARE @n int = ?; EXEC add_one @n",
+    "DECLARE @n int = ?, @s char(1) = '?'; EXEC add_one @n",
     "INSERT t (n) SELECT CAST(IIF(v % 70 = 69, 'x', STR(v)) AS int) FROM (SELECT ? AS v) s",
 ]
 
@@ -71,3 +73,29 @@ def test_an_output_parameter_overwrites_its_column(database, on_error):
         command(flow, rows, "EXEC spell ?, ? OUTPUT", "ns", outputs="s", names=["@n", "@s"], on_error=on_error)
     )
     assert run_on(database, flow).rows() == [(n, f"é{n}") for n in range(70)]
+
+
+def test_a_row_does_not_see_the_identity_of_the_one_before(table):
+    flow = Flow()
+    rows = flow.rows({"n": "I4", "id": "I4"}, [(1, 0), (0, 0), (2, 0), (0, 0)])
+    sql = "INSERT t (n) SELECT v FROM (SELECT ? AS v) s WHERE v > 0; SELECT ? = SCOPE_IDENTITY()"
+    flow.collect(command(flow, rows, sql, ["n", "id"], outputs=["id"]))
+    assert run_on(table, flow).rows() == [(1, 1), (0, None), (2, 2), (0, None)]
+
+
+def test_a_transaction_that_a_failed_row_leaves_open_does_not_swallow_the_next(table):
+    table.execute(
+        "CREATE PROC careless @n int AS BEGIN TRAN; INSERT t (n) VALUES (@n);"
+        "IF @n = 3 BEGIN RAISERROR('no', 16, 1); RETURN END; COMMIT"
+    )
+    ran = run_command(table, "EXEC careless ?", REDIRECT, ROWS[:8])
+    assert written(table) == ran.rows() == [row for row in ROWS[:8] if row != (3,)]
+
+
+def test_no_row_commits_after_one_has_rolled_back_the_containers_transaction(table):
+    table.execute("CREATE PROC undoing @n int AS IF @n = 3 ROLLBACK ELSE INSERT t (n) VALUES (@n)")
+    flow = Flow()
+    command(flow, flow.rows({"n": "I4"}, ROWS[:8]), "EXEC undoing ?", ["n"], on_error=IGNORE)
+    ran = run(flow.package(oledb("db", SAVED), TransactionOption=2), servers=servers(table))
+    assert "transaction has ended" in ran.errors[0]
+    assert written(table) == []
