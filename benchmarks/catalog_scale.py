@@ -20,10 +20,12 @@ EXECUTIONS_AT_A_TIME = 5000
 # Each stored execution is a copy of a real one, which the ordinary user ran.
 COPY_OPERATIONS = """
 INSERT internal.operations (
-    operation_type, created_time, object_type, object_id, object_name, status, start_time, end_time, caller_sid, caller_name
+    operation_type, created_time, object_type, object_id, object_name, status, start_time, end_time,
+    caller_sid, caller_name
 )
 SELECT TOP (@count)
-    operation_type, created_time, object_type, object_id, object_name, status, start_time, end_time, caller_sid, caller_name
+    operation_type, created_time, object_type, object_id, object_name, status, start_time, end_time,
+    caller_sid, caller_name
 FROM internal.operations CROSS JOIN dbo.numbers
 WHERE operation_id = @model"""
 COPY_ROWS = {
@@ -34,7 +36,8 @@ COPY_ROWS = {
     "operation_permissions": ("object_id", "sid, permission_type, is_role, is_deny, grantor_sid"),
     "execution_parameter_values": (
         "execution_id",
-        "object_type, parameter_data_type, parameter_name, parameter_value, sensitive, required, value_set, runtime_override",
+        "object_type, parameter_data_type, parameter_name, parameter_value, sensitive, required, "
+        "value_set, runtime_override",
     ),
     "operation_messages": ("operation_id", "message_time, message_type, message_source_type, message"),
 }
@@ -80,7 +83,10 @@ def start(catalog, caller):
 
 
 def read(catalog, caller):
-    assert len(caller.rows("SELECT * FROM catalog.event_messages WHERE operation_id = @id", id=catalog.model)) >= MESSAGES_EACH
+    assert (
+        len(caller.rows("SELECT * FROM catalog.event_messages WHERE operation_id = @id", id=catalog.model))
+        >= MESSAGES_EACH
+    )
 
 
 def medians(work, pairs, repeats):

@@ -1,9 +1,11 @@
 """The catalog for Python programs. Each method calls the procedures and views that T-SQL callers use."""
 
 import json
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import fields
 from datetime import datetime, timezone
 from pathlib import Path
@@ -17,6 +19,7 @@ from ssisdb.datatypes.types import VariableType
 from ssisdb.errors import SsisError
 
 _FOLDER_EXISTS, _ENVIRONMENT_EXISTS, _VARIABLE_EXISTS, _NOTHING_TO_STOP, _STOPPING = 27190, 27157, 27173, 27124, 27126
+_DEPLOYMENT_FAILED = (27203, 27231)
 _FOLLOW_SECONDS = 0.25
 
 
@@ -86,17 +89,15 @@ class Catalog:
         project = project or files.name
         self.create_folder(folder)
         single = not isinstance(source, bytes) and Path(source).suffix.lower() == ".dtsx" and Path(source).is_file()
-        if single and set(map(str.casefold, self.packages(folder, project))) - set(map(str.casefold, files.packages)):
-            ((name, read),) = files.packages.items()
-            ((operation_id,),) = self.rows(_DEPLOY_PACKAGE, folder=folder, project=project, name=name, data=read())
-        else:
-            operation_id = self.call(
-                "deploy_project",
-                folder_name=folder,
-                project_name=project,
-                project_stream=stream,
-                operation_id=output("bigint"),
-            ).outputs["operation_id"]
+        others = set(map(str.casefold, self.packages(folder, project))) - set(map(str.casefold, files.packages))
+        with self._deployment_explained():
+            if single and others:
+                ((name, read),) = files.packages.items()
+                ((operation_id,),) = self.rows(_DEPLOY_PACKAGE, folder=folder, project=project, name=name, data=read())
+            else:
+                arguments = {"folder_name": folder, "project_name": project, "project_stream": stream}
+                reply = self.call("deploy_project", **arguments, operation_id=output("bigint"))
+                operation_id = reply.outputs["operation_id"]
         warnings = self._texts(operation_id, MessageType.WARNING)
         return Deployed(operation_id, folder, project, tuple(self.packages(folder, project)), tuple(warnings))
 
@@ -280,6 +281,18 @@ class Catalog:
         """A row for each run of each task and container, in the order in which they ended."""
         query = f"SELECT {_columns(Statistic)} FROM catalog.executable_statistics WHERE execution_id = @id"
         return [Statistic(*row) for row in self.rows(f"{query} ORDER BY statistics_id", id=execution_id)]
+
+    @contextmanager
+    def _deployment_explained(self) -> Iterator[None]:
+        """SQL Server's own text for these errors gives only the operation, whose messages hold the reason."""
+        try:
+            yield
+        except CatalogError as error:
+            operation = re.search(r"\d+", str(error).removeprefix(f"Error {error.number}"))
+            if error.number not in _DEPLOYMENT_FAILED or not operation:
+                raise
+            reason = " ".join(self.errors(int(operation[0])))
+            raise CatalogError(f"The deployment failed (operation {operation[0]}). {reason}", error.number) from None
 
     def _ended(self, execution_id: int, timeout: float | None, *, fail_unserved: bool) -> Execution:
         self._wait(execution_id, timeout, fail_unserved=fail_unserved)

@@ -40,7 +40,7 @@ def sql_command(
 
     if (query is None) == (file is None):
         raise typer.BadParameter("give either -Q TEXT or -i FILE.")
-    text = _read(file) if file else query or ""
+    text = read_script(file) if file else query or ""
     options = ConnectionString(catalog_address(server))
     with Connection(options.updated({"Database": database}) if database else options).open() as connection:
         for batch in split_batches(text):
@@ -49,7 +49,7 @@ def sql_command(
                     raise typer.Exit(1)
 
 
-def _read(file: Path) -> str:
+def read_script(file: Path) -> str:
     try:
         data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
         # SSMS saves "Unicode" as UTF-16 with a byte order mark.

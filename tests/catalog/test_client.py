@@ -5,7 +5,8 @@ import pytest
 from ssisdb.catalog.codes import Status
 from ssisdb.catalog.records import ExecutionFailed
 from ssisdb.errors import SsisError
-from tests.support.packages import assign, for_loop, package, variable
+from tests.support.catalog import refused
+from tests.support.packages import assign, for_loop, ispac, package, variable
 
 
 @pytest.fixture(scope="module")
@@ -44,3 +45,8 @@ def test_a_timeout_stops_the_run(catalog, project):
 def test_a_path_of_the_wrong_form_is_named(catalog):
     with pytest.raises(SsisError, match="FOLDER/PROJECT/X.dtsx"):
         catalog.client.start("Sales/Load.dtsx")
+
+
+def test_a_failed_deployment_raises_with_its_reason(catalog, project):
+    with refused(27203, r"^The deployment failed \(operation \d+\)\. .*holds the project Sales, not Other"):
+        catalog.client.deploy(ispac("Sales", {"Load.dtsx": package()}), project.folder, "Other")

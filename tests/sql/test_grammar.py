@@ -29,11 +29,20 @@ def unparsed(path, version):
     return [line for line in (checked.stdout + checked.stderr).splitlines() if "would be reformatted" not in line]
 
 
-@pytest.mark.parametrize("version", ["2016", "2022"])
-def test_every_file_and_the_install_script_parse(tmp_path, version):
-    (tmp_path / "install.sql").write_text(script(), encoding="utf-8")
+def with_dynamic_sql(text):
+    yield text
+    for literal in re.findall(r"EXEC \(N'((?:[^']|'')*)'\)", text):
+        yield from with_dynamic_sql(literal.replace("''", "'"))
 
-    assert unparsed(SQL_FOLDER, version) == []
+
+@pytest.mark.parametrize("version", ["2016", "2022"])
+def test_the_install_script_and_every_batch_that_it_executes_parse(tmp_path, version):
+    texts = list(with_dynamic_sql(script()))
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number}.sql").write_text(text, encoding="utf-8")
+
+    assert any(text.startswith("CREATE SYMMETRIC KEY") for text in texts)
+    assert any("CREATE OR ALTER PROCEDURE catalog.run_package" in text for text in texts[1:])
     assert unparsed(tmp_path, version) == []
 
 
@@ -52,6 +61,10 @@ def test_nothing_is_used_that_a_supported_server_lacks(pattern):
 
     assert len(texts) > 100
     assert [name for name, text in texts.items() if re.search(rf"(?<![\w@.]){pattern}", text, re.IGNORECASE)] == []
+
+
+def test_sqlcmd_finds_no_variable_in_the_script():
+    assert "$(" not in script()
 
 
 def test_every_error_that_is_raised_has_a_text():

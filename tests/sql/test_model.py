@@ -15,7 +15,7 @@ import pytest
 from ssisdb.catalog.sources import read_sources
 from ssisdb.connections.batches import split_batches
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("mcs"), reason="Mono (mono-devel) is absent")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("xbuild"), reason="mono-devel is absent")]
 
 ASSEMBLIES = re.compile(
     r"bin/(Microsoft\.(Data\.Tools|SqlServer\.(Dac|Types|TransactSql))[\w.]*"

@@ -139,7 +139,10 @@ class Host:
         return name
 
     def drop_later(self, database):
-        self._undo.append(f"DROP DATABASE {database}")
+        self.undo_later(f"DROP DATABASE {database}")
+
+    def undo_later(self, statement):
+        self._undo.append(statement)
 
     def login(self):
         name = unique("ssisdb_caller")
