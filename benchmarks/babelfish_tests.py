@@ -7,6 +7,7 @@ number for its own. Column types, row counts and messages are not compared. Out 
 answers, is a batch that
 - names something of PostgreSQL or Babelfish, a feature that the local server leaves out, or a sys or
   INFORMATION_SCHEMA view or system procedure that it does not have;
+- has a character past U+FFFF, or one outside code page 1252 in a varchar literal: Babelfish keeps those in UTF-8;
 - Babelfish refuses as unsupported, or answers with a PostgreSQL plan;
 - Babelfish accepts though Microsoft's grammar (ScriptDom, through maxdop) does not;
 - names an object that only a batch out of scope, or another suite, created or changed.
@@ -33,7 +34,7 @@ PASSWORD = "Bench-Passw0rd"
 TIMEOUT_SECONDS = 20
 
 _POSTGRES = (
-    r"pg_\w+|make_interval|fixeddecimal|@@pgerror|\b(big)?serial\b|babelfish\w*|bbf_\w+|set_config|current_setting|jdbc_\w+|\w::(?!\w+\s+(to|from)\b)|language\s+'?\w*sql|"
+    r"pg_\w+|\b(next|set|curr)val\b|\w_helper\s*\(|make_interval|fixeddecimal|@@pgerror|\b(big)?serial\b|babelfish\w*|bbf_\w+|set_config|current_setting|jdbc_\w+|\w::(?!\w+\s+(to|from)\b)|language\s+'?\w*sql|"
     r"\$\$|\bsys\.(?!sp_|fn_|dm_)\w+\s*\(|information_schema_tsql|\b(int[248]|float[48]|bool(ean)?|bytea|bpchar|oid)\b|"
     r"\bsys\.\"?(n?(var)?char|(var)?binary|bit|tinyint|\w*datetime\w*|\w*money|sysname|uniqueidentifier|sql_variant)\b"
 )
@@ -61,6 +62,7 @@ _DEFINE = (
 _NAME = r"\s+(?:into\s+)?(?:[^\s(]+\.)?[\[\"]?([\w#]+)"
 _CREATED = re.compile(rf"\b(?:{_DEFINE}|into){_NAME}", re.IGNORECASE)
 _CHANGED = re.compile(rf"\b(?:{_DEFINE}|into|insert|update){_NAME}", re.IGNORECASE)
+_STRING = re.compile(r"([Nn]?)'((?:[^']|'')*)'")
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
 # These hold no T-SQL to compare: they test logins, crashes or Babelfish's upgrades from older versions.
 _SKIPPED_SUITES = re.compile(r"crash|fuzz|auth|cve|inject|[-_]before[-_]|parallel", re.IGNORECASE)
@@ -111,6 +113,12 @@ def matches(batch: Batch, results: list[list[tuple]], error: tuple[int, str] | N
     return len(results) == len(batch.results) and all(same_rows(want, got, ordered) for want, got in pairs)
 
 
+def needs_utf8(code: str) -> bool:
+    """Babelfish keeps all text in UTF-8. SQL Server has code page 1252 for varchar, and counts UTF-16 units."""
+    narrow = "".join(text for prefix, text in _STRING.findall(code) if not prefix)
+    return len(narrow.encode("cp1252", "ignore")) < len(narrow) or max(code, default="") > "\uffff"
+
+
 def is_out_of_scope(batch: Batch, code: str, error: tuple[int, str] | None, created: set[str]) -> bool:
     if _OUT_OF_SCOPE.search(code) or any(_REFUSED.search(text) for _, text in batch.errors):
         return True
@@ -151,9 +159,10 @@ def run_suite(files: list[Path], folder: Path, log) -> Counter:
                 connection, results, error = connect(), [], (-1, repr(failure))
             code = _COMMENT.sub(" ", batch.text)
             words = set(re.findall(r"[\w#]+", code.lower()))
-            changed = {name.lower() for name in _CHANGED.findall(code)} if bool(error) != bool(batch.errors) else set()
+            diverges = bool(error) != bool(batch.errors) or needs_utf8(code)
+            changed = {name.lower() for name in _CHANGED.findall(code)} if diverges else set()
             is_invalid = number in rejected and not batch.errors
-            if is_invalid or tainted & words or is_out_of_scope(batch, code, error, created):
+            if is_invalid or tainted & words or needs_utf8(code) or is_out_of_scope(batch, code, error, created):
                 verdict = "out of scope"
                 tainted |= changed
             elif invalid & words or is_too_lax(batch, error, created):

@@ -110,7 +110,14 @@ def compare(name, subjects, work, target, rounds, per=1):
 def sales(count):
     first = datetime(2024, 3, 1, 10, 20, 30)
     return [
-        (n, f"Code-{n * 7 % 9973}", f"Customer {n * 31 % 997}", Decimal(n % 50000) / 100, n % 9, first + timedelta(minutes=n))
+        (
+            n,
+            f"Code-{n * 7 % 9973}",
+            f"Customer {n * 31 % 997}",
+            Decimal(n % 50000) / 100,
+            n % 9,
+            first + timedelta(minutes=n),
+        )
         for n in range(count)
     ]
 

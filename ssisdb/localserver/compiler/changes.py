@@ -139,7 +139,7 @@ def _update_or_delete(node: nodes.Update | nodes.Delete, outer: Scope) -> Compil
     )
     rows = next(each for each in joined.ranges if each.is_target)
     scope = outer.child(joined.ranges, Clause.WHERE)
-    where = conditions.bind(node.where, scope).sql if node.where else "1"
+    where = conditions.bind(node.where, scope) if node.where else None
     assignments = node.assignments if isinstance(node, nodes.Update) else ()
     fields = set_fields(assignments, rows, node.target.name)
     target = Target(rows, fields, node.target.name)
@@ -152,9 +152,10 @@ def _update_or_delete(node: nodes.Update | nodes.Delete, outer: Scope) -> Compil
     fetched = Fetched(sets.variables if sets else (), outer, [*target.base.columns, *clauses.extras])
     if sets:
         sets.fetch(fetched)
-    if others or rows.alias in free_aliases(" ".join([where, *[term.sql for term in (sets.terms if sets else ())]])):
+    read = " ".join(term.sql for term in (where, *(sets.terms if sets else ())) if term)
+    if others or rows.alias in free_aliases(read):
         demand_reading(target, outer)
-    statement = Statement(outer.unit, f"SELECT {', '.join(fetched.columns)} FROM {joined.sql} WHERE {where}")
+    statement = Statement(outer.unit, f"SELECT {', '.join(fetched.columns)} {joined.clauses(where, outer.unit)}")
     limit = RowLimit(node.top, outer)
     width = len(target.base.columns)
     extras = slice(width, width + len(clauses.extras))

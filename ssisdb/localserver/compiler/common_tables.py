@@ -63,8 +63,8 @@ def _recursive(table: nodes.CommonTable, context: Context) -> Relation:
     inner = Scope(with_table(context, name, lambda change: Relation(f"SELECT {select_list(current)}", fields)))
     members = [_member(operand, name, fields, inner) for operand in body.operands[split:]]
     outer = [column for column in free_columns(" ".join([anchor.sql, *members])) if column not in current]
-    first = Statement(unit, anchor.sql, outer)
-    steps = [Statement(unit, member, [*current, *outer]) for member in members]
+    first = Statement(unit, anchor.sql, outer, nested=True)
+    steps = [Statement(unit, member, [*current, *outer], nested=True) for member in members]
     limit = unit.max_recursion
 
     def rows(*given: Value) -> Iterator[Row]:

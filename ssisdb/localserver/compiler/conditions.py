@@ -52,7 +52,9 @@ def compare(operator: str, left: Term, right: Term, scope: Scope) -> Term:
     indexed = [term.type for term in (left, right) if term.is_indexed and operator in ("=", "IS")]
     collation = (indexed[0] if indexed else higher(left.type, right.type)).sqlite_collation
     suffix = f" COLLATE {collation}" if collation else ""
-    return combine(BIT, f"({left.sql} {operator} {right.sql}{suffix})", [left, right], build)
+    result = combine(BIT, f"({left.sql} {operator} {right.sql}{suffix})", [left, right], build)
+    result.equalities = ((left, right),) if operator == "=" else ()
+    return result
 
 
 def _quantified(node: nodes.Quantified, scope: Scope) -> Term:
@@ -151,7 +153,10 @@ def logical(operator: str, operands: Sequence[Term]) -> Term:
     while True:
         parts = [f"({f' {operator} '.join(parts[start : start + 32])})" for start in range(0, len(parts), 32)]
         if len(parts) == 1:
-            return combine(BIT, parts[0], operands, build)
+            break
+    result = combine(BIT, parts[0], operands, build)
+    result.equalities = () if decisive else tuple(pair for operand in operands for pair in operand.equalities)
+    return result
 
 
 def _unsupported(node: nodes.Unsupported, scope: Scope) -> Term:

@@ -50,12 +50,14 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
         return own(terms, scope)
     terms = coercion.agree(terms, name.lower())
     operands = [term.operand for term in terms]
-    operation = builtins.bind(name, operands) or scope.binder.function(name, operands)
+    operation = scope.binder.function(name, operands) or builtins.bind(name, operands)
     if operation is None:
         if name.startswith("@@"):
             raise CompileError(137, f'Must declare the scalar variable "{name}".', severity=15, state=2)
         raise CompileError(195, f"'{name}' is not a recognized built-in function name.", severity=15, state=10)
-    result = coercion.operate(scope, (name, *[(term.constant, term.type.is_json) for term in terms]), operation, terms)
+    # Within a view of another database, a function such as DB_NAME reads that one.
+    key = (name, scope.binder.database, *[(term.constant, term.type.is_json) for term in terms])
+    result = coercion.operate(scope, key, operation, terms)
     if (name in _CLOCKS or name == "RAND") and result.run:
         result.sql = scope.unit.parameter(name if name in _CLOCKS else object(), Late(result.run))
         result.volatile = False

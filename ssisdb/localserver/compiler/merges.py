@@ -41,7 +41,7 @@ def compile_merge(node: nodes.Merge, outer: Scope) -> CompiledChange:
             "for the source and target to ensure that they have unique names in the MERGE statement."
         )
         raise CompileError(5318, message)
-    on = conditions.bind(node.on, outer.child([rows, *using.ranges], Clause.ON)).sql
+    on = conditions.bind(node.on, outer.child([rows, *using.ranges], Clause.ON))
     fields = [_fields(clause, rows, node.target.name) for clause in node.clauses]
     target = Target(rows, [each for listed in fields for each in listed], node.target.name)
     changes.demand_reading(target, outer)
@@ -62,10 +62,11 @@ def compile_merge(node: nodes.Merge, outer: Scope) -> CompiledChange:
     others = [each.optional() if has_leftovers else each for each in using.ranges]
     clauses = outputs.Outputs(node, target, verbs, others, outer, store.writer.has_triggers)
     rowid = target.base.columns[0]
-    join = f"FROM {using.sql} {'LEFT' if 'INSERT' in verbs else 'INNER'} JOIN {into.operand} ON {on}"
-    statements = [_select(whens, False, target, clauses.extras, f"{join} WHERE 1", outer)]
+    join = sources.join("LEFT" if "INSERT" in verbs else "INNER", using, into, on).clauses(None, outer.unit)
+    statements = [_select(whens, False, target, clauses.extras, join, outer)]
     if has_leftovers:
-        rest = f"FROM {into.sql} WHERE {rowid} NOT IN (SELECT {rowid} FROM {using.sql} JOIN {into.operand} ON {on})"
+        matched = sources.join("INNER", using, into, on).clauses(None, outer.unit)
+        rest = f"FROM {into.sql} WHERE {rowid} NOT IN (SELECT {rowid} {matched})"
         statements.append(_select(whens, True, target, ["NULL"] * len(clauses.extras), rest, outer))
     merge = _Merge([each for each in statements if each], whens, store, clauses, RowLimit(node.top, outer))
     return CompiledChange(clauses.columns, merge.run)

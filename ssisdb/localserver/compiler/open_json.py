@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from ssisdb.localserver.compiler import coercion, table_functions
 from ssisdb.localserver.compiler.scopes import Relation, Scope
@@ -15,8 +16,6 @@ from ssisdb.localserver.values.functions import json
 from ssisdb.localserver.values.types import Column, Kind, Value
 
 _KEY = replace(types.nvarchar(4000), collation="Latin1_General_BIN2")
-_OF_AN_ARRAY = "["
-_CONTAINERS = (4, 5)
 
 
 def bind(node: nodes.TableFunction, terms: list[Term], scope: Scope) -> Relation:
@@ -35,11 +34,13 @@ def bind(node: nodes.TableFunction, terms: list[Term], scope: Scope) -> Relation
     def rows(document: str | None, path: str | None = "$") -> Iterator[Row]:
         """An array gives a row for each element, and an object gives one."""
         found = None if document is None else json.fragment(document, path or "$")
-        if found and found.startswith(_OF_AN_ARRAY):
-            for _, value, kind in json.open_json(found):
-                yield [read(value, kind in _CONTAINERS) for read in readers]
+        if found and found.startswith("["):
+            for member in json_text.members(found, 0):
+                element = found[member.start : member.end]
+                yield [read(element, member.value) for read in readers]
         elif found:
-            yield [read(found, True) for read in readers]
+            value = json_text.decode(found, 0)[0]
+            yield [read(found, value) for read in readers]
 
     columns = [
         replace(column, type=types.JSON_TEXT) if each.as_json else column
@@ -48,7 +49,8 @@ def bind(node: nodes.TableFunction, terms: list[Term], scope: Scope) -> Relation
     return table_functions.of_function(columns, rows, terms, scope)
 
 
-def _reader(node: nodes.JsonColumn, column: Column) -> Callable[[str | None, bool], Value]:
+def _reader(node: nodes.JsonColumn, column: Column) -> Callable[[str, Any], Value]:
+    """It takes an element both as text and decoded."""
     type = column.type
     if node.as_json and type != types.NVARCHAR_MAX:
         message = "AS JSON option can be specified only for column of nvarchar(max) type in WITH clause."
@@ -61,16 +63,15 @@ def _reader(node: nodes.JsonColumn, column: Column) -> Callable[[str | None, boo
         raise CompileError(13614, message)
     path = node.path or f'$."{json_text.escape(node.name)}"'
     parsed = json_text.parse_path(path)
-    extract = json.fragment if node.as_json else json.scalar
     is_binary = type.kind in types.BINARIES
     convert = conversions.converter(types.VARBINARY_MAX if is_binary else types.NVARCHAR_MAX, type, explicit=True)
 
-    def read(element: str | None, is_container: bool) -> Value:
+    def read(element: str, decoded: Any) -> Value:
         value: str | bytes | None = None
-        if element is not None and is_container:
-            value = extract(element, path)
-        elif not parsed.steps and not node.as_json:
-            value = element
+        if not node.as_json:
+            value = json_text.scalar_at(decoded, parsed)
+        elif json_text.is_container(element, 0):
+            value = json.fragment(element, path)
         elif parsed.strict:
             raise json_text.not_found()
         if is_binary and value is not None:

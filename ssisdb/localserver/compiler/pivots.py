@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ssisdb.localserver.compiler import aggregates, coercion, conditions, scalars, sources
 from ssisdb.localserver.compiler.scopes import Clause, Field, Relation, Scope, renamed, select_list
-from ssisdb.localserver.compiler.terms import Term
+from ssisdb.localserver.compiler.terms import Storage, Term
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import conversions
@@ -65,7 +65,13 @@ def unpivot(node: nodes.Unpivot, outer: Scope) -> Relation:
     fields.append(
         Field(
             node.value,
-            replace(listed[0].term, sql=value, run=None, nullable=any(each.term.nullable for each in listed)),
+            replace(
+                listed[0].term,
+                sql=value,
+                run=None,
+                storage=Storage.COMPUTED,
+                nullable=any(each.term.nullable for each in listed),
+            ),
         )
     )
     fields.append(Field(node.key, Term(SYSNAME, f"{alias}.column2")))

@@ -8,7 +8,7 @@ from typing import Any
 from ssisdb.localserver.compiler import coercion, conditions, for_json, functions, selects, sequences, xml_methods
 from ssisdb.localserver.compiler.scopes import Relation, Scope
 from ssisdb.localserver.compiler.sqlite import closure
-from ssisdb.localserver.compiler.terms import Label, Late, Run, Term, combine
+from ssisdb.localserver.compiler.terms import Label, Late, Run, Storage, Term, combine
 from ssisdb.localserver.environment import Frame
 from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
 from ssisdb.localserver.output import Row
@@ -186,7 +186,8 @@ def _collate(node: nodes.Collate, scope: Scope) -> Term:
         raise CompileError(447, f"Expression type {operand.type.name} is invalid for COLLATE clause.", state=0)
     is_default = node.collation.upper() in ("DATABASE_DEFAULT", "CATALOG_DEFAULT")
     type = collation.collated(operand.type, scope.binder.collation if is_default else node.collation)
-    return replace(operand, type=type, label=Label.EXPLICIT)
+    storage = operand.storage if type == operand.type else min(operand.storage, Storage.COLUMN)
+    return replace(operand, type=type, label=Label.EXPLICIT, storage=storage)
 
 
 def one_column(query: nodes.Query, scope: Scope) -> Relation:

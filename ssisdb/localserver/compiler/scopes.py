@@ -50,7 +50,7 @@ class Field:
         """The same column, seen from outside its query."""
         term = self.term
         type = replace(term.type, literal_digits=0) if term.type.literal_digits else term.type
-        seen = Term(type, sql, None, term.nullable, min(term.label, Label.IMPLICIT), is_indexed=term.is_indexed)
+        seen = Term(type, sql, None, term.nullable, min(term.label, Label.IMPLICIT), storage=term.storage)
         return Field(self.name, seen, self.identity, False, self.rowguid, self.origin)
 
 

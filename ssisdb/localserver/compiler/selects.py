@@ -155,9 +155,8 @@ def _select(node: nodes.Select, orderings: Sequence[nodes.Ordering], outer: Scop
     joined = sources.bind_all(node.sources, outer, change)
     scope = outer.child(joined.ranges, Clause.WHERE)
     scope.windows = node.windows
-    rest = f"FROM {joined.sql}" if node.sources else ""
-    if node.where:
-        rest += f" WHERE {conditions.bind(node.where, scope).sql}"
+    condition = conditions.bind(node.where, scope) if node.where else None
+    rest = joined.clauses(condition, scope.unit) if node.sources else f"WHERE {condition.sql}" if condition else ""
     scope.clause = Clause.GROUP
     groups = Groups(node.groups, scope) if node.groups else None
     scope.clause = Clause.HAVING

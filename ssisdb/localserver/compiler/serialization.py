@@ -37,7 +37,7 @@ def bind(query: nodes.Query, outer: Scope) -> Relation:
     chosen = selects.selection(query, outer)
     levels = _levels(chosen.fields, chosen.scope.ranges) if clause.mode == "AUTO" else []
     write = (for_xml if clause.format == "XML" else for_json).writer(clause, chosen.fields, levels)
-    statement = Statement(outer.unit, selects.assemble(chosen, query, outer).sql)
+    statement = Statement(outer.unit, selects.assemble(chosen, query, outer).sql, nested=True)
 
     def document(*given: Value) -> str | None:
         rows = statement.all(active.frame, given)

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ssisdb.localserver.compiler import coercion, conditions, pivots, scalars, selects, table_functions, xml_methods
+from ssisdb.localserver.compiler import (
+    coercion,
+    conditions,
+    hash_joins,
+    pivots,
+    scalars,
+    selects,
+    table_functions,
+    xml_methods,
+)
+from ssisdb.localserver.compiler.hash_joins import Item
 from ssisdb.localserver.compiler.scopes import (
     Base,
     Clause,
@@ -18,7 +28,7 @@ from ssisdb.localserver.compiler.scopes import (
     select_list,
 )
 from ssisdb.localserver.compiler.sqlite import lateral_rows
-from ssisdb.localserver.compiler.terms import Label, Term, free_aliases
+from ssisdb.localserver.compiler.terms import Label, Storage, Term, Unit, free_aliases
 from ssisdb.localserver.errors import CompileError, NotSupported
 from ssisdb.localserver.schema import Module, Routine, SchemaObject, Table, TableColumn, View
 from ssisdb.localserver.tsql.syntax import nodes
@@ -35,6 +45,7 @@ class Joined:
 
     sql: str
     ranges: list[Range]
+    items: list[Item]
     is_join: bool = False
     keeps_right: bool = False
     python: str = ""
@@ -42,6 +53,10 @@ class Joined:
     @property
     def operand(self) -> str:
         return f"({self.sql})" if self.is_join else self.sql
+
+    def clauses(self, where: Term | None, unit: Unit) -> str:
+        """The FROM and WHERE clauses of a query."""
+        return f"FROM {hash_joins.hashed(self.sql, self.items, where, unit)} WHERE {where.sql if where else 1}"
 
 
 def bind_all(
@@ -53,7 +68,7 @@ def bind_all(
     sql = ", ".join(part.operand if part.keeps_right and number else part.sql for number, part in enumerate(parts))
     ranges = [each for part in parts for each in part.ranges]
     check_names(ranges)
-    return Joined(sql, ranges)
+    return Joined(sql, ranges, [item for part in parts for item in part.items])
 
 
 def check_names(ranges: Sequence[Range]) -> None:
@@ -121,7 +136,9 @@ def _item(node: nodes.Source, outer: Scope, change: Verbs) -> Joined:
 
 def _of_relation(relation: Relation, outer: Scope, names: tuple[str, ...]) -> Joined:
     sql, rows = as_range(relation, outer.unit, names)
-    return Joined(sql, [rows], python=relation.python)
+    width = len(rows.fields) + sum(len(base.columns) for base in rows.bases)
+    item = Item(sql, rows.alias, [f"{rows.alias}.c{position}" for position in range(width)], has_rowid=False)
+    return Joined(sql, [rows], [item], python=relation.python)
 
 
 def find(name: nodes.ObjectName, context: Context) -> Table | View:
@@ -155,17 +172,23 @@ def bind_object(found: Table | View, node: nodes.TableName, outer: Scope, change
         return _view(found, names, outer, change)
     alias = outer.unit.alias()
 
-    indexed = {id for index in found.indexes for id in index.columns}
+    indexes = [index.columns for index in found.indexes if index.enabled and not index.columnstore]
+    storage = {id: Storage.INDEXED for ids in indexes for id in ids} | {ids[0]: Storage.LEADING for ids in indexes}
 
     def read(position: int, column: TableColumn) -> Term:
         sql = f"{alias}.{column.storage}"
-        return Term(column.type, sql, None, column.nullable, Label.IMPLICIT, is_indexed=column.id in indexed)
+        return Term(
+            column.type, sql, None, column.nullable, Label.IMPLICIT, storage=storage.get(column.id, Storage.COLUMN)
+        )
 
     rows = Range(names, alias, table_fields(found, found.columns, alias, read, context), item=found)
     rows.written = str(name)
     if change:
         rows.bases = (Base(alias, found, (f"{alias}.rowid", *[f"{alias}.{each.storage}" for each in found.columns])),)
-    return Joined(f"{outer.unit.table(found)} AS {alias}", [rows])
+    stored = {each.id: f"{alias}.{each.storage}" for each in found.columns}
+    columns = [*[stored.get(id, "NULL") for id in range(max(stored) + 1)], f"{alias}.rowid"]
+    item = Item(f"{outer.unit.table(found)} AS {alias}", alias, columns, has_rowid=True)
+    return Joined(item.sql, [rows], [item])
 
 
 def _view(view: View, names: tuple[str, ...], outer: Scope, change: Verbs) -> Joined:
@@ -246,15 +269,25 @@ def _join(node: nodes.Join, outer: Scope, change: Verbs, target: nodes.Source | 
         right = _applied(bind(node.right, outer.child(left.ranges, Clause.FROM), change, target), left, outer)
     else:
         right = bind(node.right, outer, change, target)
-    on = "1"
+    on = None
     if node.on:
         check_names(left.ranges + right.ranges)
-        on = conditions.bind(node.on, outer.child(left.ranges + right.ranges, Clause.ON)).sql
+        on = conditions.bind(node.on, outer.child(left.ranges + right.ranges, Clause.ON))
     kind = {"CROSS": "INNER", "CROSS APPLY": "INNER", "OUTER APPLY": "LEFT"}.get(node.kind, node.kind)
+    return join(kind, left, right, on)
+
+
+def join(kind: str, left: Joined, right: Joined, on: Term | None) -> Joined:
     keeps_left, keeps_right = kind in ("LEFT", "FULL"), kind in ("RIGHT", "FULL")
     ranges = [each.optional() if keeps_right else each for each in left.ranges]
     ranges += [each.optional() if keeps_left else each for each in right.ranges]
-    return Joined(f"{left.sql} {kind} JOIN {right.operand} ON {on}", ranges, True, keeps_right or left.keeps_right)
+    items = [replace(each, is_free=False) if keeps_right else each for each in left.items]
+    if right.is_join:
+        items += [replace(each, is_free=False) for each in right.items]
+    else:
+        items.append(replace(right.items[0], kind=kind, on=on, is_free=kind == "INNER" and not left.keeps_right))
+    sql = f"{left.sql} {kind} JOIN {right.operand} ON {on.sql if on else 1}"
+    return Joined(sql, ranges, items, True, keeps_right or left.keeps_right)
 
 
 def _applied(right: Joined, left: Joined, outer: Scope) -> Joined:
@@ -263,7 +296,7 @@ def _applied(right: Joined, left: Joined, outer: Scope) -> Joined:
         return right
     if right.is_join:
         raise NotSupported("APPLY of a parenthesized join")
-    rows = right.ranges[0]
-    width = len(rows.fields) + sum(len(base.columns) for base in rows.bases)
-    item = right.python or lateral_rows(outer.unit, width, f"SELECT * FROM {right.sql}")
-    return Joined(f"{item} AS {rows.alias}", right.ranges)
+    [item] = right.items
+    rows = right.python or lateral_rows(outer.unit, len(item.columns), f"SELECT * FROM {right.sql}")
+    item = replace(item, sql=f"{rows} AS {item.alias}")
+    return Joined(item.sql, right.ranges, [item])

@@ -21,9 +21,13 @@ _FUNCTIONS = "call"
 
 
 class Statement:
-    """A SELECT. The columns that it takes from outside, `outer`, are given when it is run."""
+    """A SELECT. The columns that it takes from outside, `outer`, are given when it is run.
 
-    def __init__(self, unit: Unit, sql: str, outer: Sequence[str] | None = None) -> None:
+    A `nested` one runs only while another does, and shares what that one's hash look-ups have read.
+    """
+
+    def __init__(self, unit: Unit, sql: str, outer: Sequence[str] | None = None, *, nested: bool = False) -> None:
+        self._unit = None if nested else unit
         self.outer = free_columns(sql) if outer is None else outer
         self._bindings: list[Any] = [None] * len(self.outer)
         self._late: list[tuple[int, Run]] = []
@@ -58,6 +62,8 @@ class Statement:
         self._count = len(self._bindings) if len(self._bindings) > len(self.outer) else max(used, default=0)
 
     def _open(self, frame: Frame, outer: Sequence[Any]) -> apsw.Cursor:
+        if self._unit and self._unit.found is not None:
+            self._unit.found.pop(frame, None)
         connection = frame.connection(self._tables)
         if not self._needs <= connection.installed:
             _install(connection, self._needs)
@@ -110,8 +116,16 @@ def closure(unit: Unit, sql: str) -> Run | None:
 
 
 def python_rows(unit: Unit, width: int, function: Callable[..., Iterable[Row]], arguments: Sequence[str]) -> str:
-    """A FROM item of the rows that `function(*arguments)` gives, with columns c0, c1 and so on."""
-    return f"rows_{width}({unit.pointer(function)}, {unit.call(_pack, *arguments)})"
+    """A FROM item of the rows that `function(*arguments)` gives, with columns c0, c1 and so on.
+
+    A row may have one more value, which is its rowid.
+    """
+    return f"rows_{width}({unit.pointer(function)}, {packed(unit, arguments)})"
+
+
+def packed(unit: Unit, arguments: Sequence[str]) -> str:
+    """What the hidden column `arguments` of such an item takes."""
+    return unit.call(_pack, *arguments)
 
 
 def given_rows(width: int, column: str) -> str:
@@ -125,7 +139,7 @@ def rows_argument(rows: Iterable[Row]) -> object:
 
 def lateral_rows(unit: Unit, width: int, sql: str) -> str:
     """A FROM item that runs `sql` anew for the outer columns that it reads. SQLite itself has no LATERAL."""
-    statement = Statement(unit, sql)
+    statement = Statement(unit, sql, nested=True)
     return python_rows(unit, width, lambda *outer: statement.all(active.frame, outer), statement.outer)
 
 
@@ -157,7 +171,7 @@ class _Rows:
         return True
 
     def Open(self) -> "_RowCursor":
-        return _RowCursor()
+        return _RowCursor(self.width)
 
     def Disconnect(self) -> None:
         """There is nothing to release."""
@@ -168,9 +182,12 @@ class _RowCursor:
     row: Any = None
     number = 0
 
+    def __init__(self, width: int) -> None:
+        self.width = width
+
     def Filter(self, number: int, name: str, arguments: tuple[Any, ...]) -> None:
-        function, packed = arguments
-        self.rows = iter(function(*marshal.loads(packed)) if packed else function())
+        function, *given = arguments
+        self.rows = iter(function(*marshal.loads(given[0])) if any(given) else function())
         self.number = 0
         self.Next()
 
@@ -184,8 +201,8 @@ class _RowCursor:
     def Column(self, position: int) -> Any:
         return self.row[position]
 
-    def Rowid(self) -> int:
-        return self.number
+    def Rowid(self) -> Any:
+        return self.row[self.width] if len(self.row) > self.width else self.number
 
     def Close(self) -> None:
         self.rows = None

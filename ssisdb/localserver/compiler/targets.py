@@ -13,7 +13,7 @@ from ssisdb.localserver.compiler.writer import Aftermath, Changes, Plan, Writer
 from ssisdb.localserver.environment import Frame
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.output import Row
-from ssisdb.localserver.schema import IN_MEMORY, Table
+from ssisdb.localserver.schema import Table
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values.types import Column
 
@@ -34,13 +34,6 @@ class Target:
         self.base = self._base(changed)
         self.item = self.base.item
         self.layout = row_terms.layout(self.item)
-        if isinstance(self.item, Table) and self.item.read_only:
-            message = f'The table-valued parameter "{name}" is READONLY and cannot be modified.'
-            raise CompileError(10700, message)
-        if self.item.database == IN_MEMORY and name.name.lower() in ("inserted", "deleted"):
-            raise CompileError(286, "The logical tables INSERTED and DELETED cannot be updated.")
-        if self.item.database == IN_MEMORY:
-            raise CompileError(259, "Ad hoc updates to system catalogs are not allowed.")
 
     def _base(self, changed: Sequence[Field]) -> Base:
         bases, name = self.rows.bases, self.name

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import apsw
 
@@ -38,9 +39,21 @@ class Label(IntEnum):
     EXPLICIT = 2
 
 
+class Storage(IntEnum):
+    """How well SQLite can search by a term."""
+
+    COMPUTED = 0
+    COLUMN = 1
+    INDEXED = 2
+    LEADING = 3  # the first column of an index
+
+
 @dataclass(slots=True)
 class Term:
-    """A value, or a condition of type bit. `sql` needs no parentheses round it. `nullable` is only metadata."""
+    """A value, or a condition of type bit. `sql` needs no parentheses round it. `nullable` is only metadata.
+
+    A condition is true only where each pair of its `equalities` is equal.
+    """
 
     type: SqlType
     sql: str
@@ -48,9 +61,14 @@ class Term:
     nullable: bool = True
     label: Label = Label.COERCIBLE
     volatile: bool = False
-    is_indexed: bool = False
+    storage: Storage = Storage.COMPUTED
     is_constant: bool = False
     constant: Value = None
+    equalities: tuple[tuple["Term", "Term"], ...] = ()
+
+    @property
+    def is_indexed(self) -> bool:
+        return self.storage >= Storage.INDEXED
 
     @property
     def compared(self) -> str:
@@ -78,6 +96,8 @@ class Unit:
         self.draws_from_sequence = False
         self.parameters: list[Any] = []
         self.tables: list[Table] = []
+        # What the hash look-ups have read, for each frame that is running the statement.
+        self.found: WeakKeyDictionary[Frame, dict[object, Any]] | None = None
         self._marks: dict[Hashable, str] = {}
         self._aliases = 0
         self._steps = 0

@@ -51,7 +51,7 @@ class BulkLoad:
         self.columns, self._readers = [], []
         for _ in range(count):
             flags = reader.integer(6) >> 32
-            of, read = read_type(reader, text_pointers=True)
+            of, read = read_type(reader, bulk=True)
             if of.kind in t.OLD_LOBS:
                 reader.long_text()  # the table's name
             self.columns.append(Column(reader.short_text(), of, nullable=bool(flags & 1)))

@@ -98,6 +98,7 @@ class Connection:
                 host=login.host,
                 application=login.application,
                 process_id=login.process_id,
+                encrypted=self._transport.is_encrypted,
             )
         except SqlError as error:
             if error.number != _NO_DATABASE:

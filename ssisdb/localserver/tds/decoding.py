@@ -24,7 +24,7 @@ _COLLATION_BYTES = 5
 _NULLABLE_CODES = {code for code, _ in type_codes.NULLABLE}
 
 
-def read_type(reader: Reader, *, text_pointers: bool = False) -> tuple[SqlType, ValueReader]:
+def read_type(reader: Reader, *, bulk: bool = False) -> tuple[SqlType, ValueReader]:
     """TYPE_INFO. Values of text, ntext and image come after a text pointer in a bulk load, and nowhere else."""
     code = reader.byte()
     if code in type_codes.FIXED:
@@ -35,7 +35,7 @@ def read_type(reader: Reader, *, text_pointers: bool = False) -> tuple[SqlType, 
     if code == type_codes.UDT:
         raise NotSupported("A CLR type")
     of = _read_facets(code, reader)
-    return of, _value_reader(of, text_pointers)
+    return of, _value_reader(of, bulk)
 
 
 def _read_facets(code: int, reader: Reader) -> SqlType:
@@ -110,14 +110,14 @@ def _fixed(of: SqlType) -> ValueReader:
 
 
 @lru_cache(maxsize=1024)
-def _value_reader(of: SqlType, text_pointers: bool) -> ValueReader:
+def _value_reader(of: SqlType, bulk: bool) -> ValueReader:
     decode = _decoder(of)
     if of.kind in t.OLD_LOBS:
-        return _long_counted(decode, 0xFFFFFFFF, text_pointers)
+        return _long_counted(decode, 0xFFFFFFFF, bulk)
     if of.kind is Kind.SQL_VARIANT:
         return _long_counted(decode, 0, False)
     if of.length == t.MAX:
-        return _chunked(decode)
+        return _chunked(decode, bulk)
     if of.kind in type_codes.FORMATS:
         return _number(of, _byte_counted(of, decode))
     return _short_counted(of, decode) if of.length else _byte_counted(of, decode)
@@ -187,11 +187,14 @@ def _long_counted(decode: Decoder, null: int, text_pointer: bool) -> ValueReader
     return read
 
 
-def _chunked(decode: Decoder) -> ValueReader:
+def _chunked(decode: Decoder, bulk: bool) -> ValueReader:
     def read(data: bytes, position: int) -> tuple[Value, int]:
         reader = Reader(data, position)
-        if reader.integer(8) == type_codes.PLP_NULL:
+        if (length := reader.integer(8)) == type_codes.PLP_NULL:
             return None, reader.position
+        if bulk and length not in (type_codes.PLP_UNKNOWN, 0):
+            message = "While reading current row from host, a premature end-of-message was encountered"
+            raise SqlError(4804, f"{message}: in a bulk load, a max value must be sent without its total length.")
         whole = bytearray()
         while size := reader.integer(4):
             whole += reader.take(size)

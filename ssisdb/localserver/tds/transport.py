@@ -62,6 +62,10 @@ class Transport:
             if finished:
                 self._tls = tls
 
+    @property
+    def is_encrypted(self) -> bool:
+        return self._tls is not None
+
     def stop_tls(self) -> None:
         self._tls = None
 

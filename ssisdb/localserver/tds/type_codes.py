@@ -15,6 +15,7 @@ TABLE = 0xF3
 
 PLP = 0xFFFF  # the declared length of a max type, whose values come in chunks
 PLP_NULL = 2**64 - 1
+PLP_UNKNOWN = 2**64 - 2  # in place of a value's total length
 
 # Types of a fixed size that cannot be NULL. A sql_variant names its base type by these too.
 FIXED = {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ssisdb.localserver.errors import Ends, NotSupported, SqlError
 from ssisdb.localserver.values import text
@@ -20,7 +20,16 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(name)
 
 
-_decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_refuse_constant)
+def _units(value: str) -> str:
+    return value if value.isascii() else text.decode_utf16(text.encode_utf16(value))
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of two properties with one name, a path finds the first."""
+    return {name if name.isascii() else _units(name): value for name, value in reversed(pairs)}
+
+
+_decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_refuse_constant, object_pairs_hook=_object)
 
 
 class Member(NamedTuple):
@@ -30,6 +39,7 @@ class Member(NamedTuple):
     first: int
     start: int
     end: int
+    value: Any  # decoded, with numbers as they are written
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +75,7 @@ def parse_path(path: str) -> Path:
             if _WILDCARD.match(path, position):
                 raise NotSupported("A wildcard or a range in a JSON path")
             raise _unexpected(13607, "path", path, position + (path[position] in ".["))
-        steps.append(int(step[3]) if step[3] else step[1] or _decode(step[2], 0)[0])
+        steps.append(int(step[3]) if step[3] else step[1] or decode(step[2], 0)[0])
         position = step.end()
     return Path(tuple(steps), start[2] == "strict", bool(start[1]))
 
@@ -75,21 +85,19 @@ def skip_space(document: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _decode(document: str, start: int) -> tuple[str, int]:
-    """The value if it is a string, and where any value ends."""
+def decode(document: str, start: int) -> tuple[Any, int]:
+    """The value at `start`, and where it ends."""
     try:
         value, end = _decoder.raw_decode(document, start)
     except ValueError as error:
         raise _unexpected(13609, "text", document, getattr(error, "pos", start)) from None
     except RecursionError:
         raise json_error(13606, "JSON text that has more than 128 nesting levels cannot be parsed.") from None
-    if not isinstance(value, str):
-        return "", end
-    return value if value.isascii() else text.decode_utf16(text.encode_utf16(value)), end
+    return _units(value) if isinstance(value, str) else value, end
 
 
 def end_of(document: str, start: int) -> int:
-    return _decode(document, start)[1]
+    return decode(document, start)[1]
 
 
 def root(document: str) -> int:
@@ -126,10 +134,10 @@ def members(document: str, start: int) -> Iterator[Member]:
         key: str | int = index
         if closer == "}":
             _after(document, position, '"')
-            key, position = _decode(document, position)
+            key, position = decode(document, position)
             position = _after(document, position, ":")
-        end = end_of(document, position)
-        yield Member(key, first, position, end)
+        value, end = decode(document, position)
+        yield Member(key, first, position, end, value)
         position, index = skip_space(document, end), index + 1
 
 
@@ -148,8 +156,30 @@ def find(document: str, steps: tuple[str | int, ...]) -> int | None:
 
 def value_at(document: str, start: int) -> str | None:
     """A string's content, None for null, and any other value as it is written."""
-    value, end = _decode(document, start)
+    value, end = decode(document, start)
     return value if document[start] == '"' else None if document[start] == "n" else document[start:end]
+
+
+def scalar_at(value: Any, path: Path) -> str | None:
+    """The text of the scalar that a path leads to in a decoded value."""
+    for step in path.steps:
+        try:
+            value = (value if isinstance(value, list if isinstance(step, int) else dict) else {})[step]
+        except LookupError:
+            if path.strict:
+                raise not_found() from None
+            return None
+    if isinstance(value, str):
+        return _units(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if value is not None and path.strict:
+        raise no_scalar()
+    return None
+
+
+def no_scalar() -> SqlError:
+    return json_error(13623, "Scalar value cannot be found in the specified JSON path.", 2)
 
 
 def escape(value: str) -> str:

@@ -43,10 +43,15 @@ def table_parameter():
     return HEADERS + long_text("p") + bytes(2) + b"\0\0" + table
 
 
+def bulk_cell(of):
+    data = cell(of, SHORT[of])
+    return struct.pack("<q", -2) + data[8:] if of.length == t.MAX and of.kind not in t.OLD_LOBS else data
+
+
 def bulk(types, rows=1):
     tables = {of: long_text("t") if of.kind in t.OLD_LOBS else b"" for of in types}
     columns = b"".join(struct.pack("<IH", 0, 1) + type_info(of) + tables[of] + short_text("c") for of in types)
-    row = b"\xd1" + b"".join(cell(of, SHORT[of]) for of in types)
+    row = b"\xd1" + b"".join(bulk_cell(of) for of in types)
     return struct.pack("<BH", 0x81, len(types)) + columns + row * rows + b"\xfd" + bytes(12)
 
 
@@ -175,6 +180,12 @@ def test_an_abandoned_bulk_load_stores_nothing(database, ending):
         assert client.ask(*ending)
         assert client.answers()
     assert database.value("SELECT COUNT(*) FROM t") == 0
+
+
+def test_a_bulk_load_refuses_a_max_value_that_states_its_length():
+    data = bulk([t.XML]).replace(bulk_cell(t.XML), cell(t.XML, SHORT[t.XML]))
+    with pytest.raises(SqlError, match="Msg 4804"):
+        list(BulkLoad(iter([data]), 10**6).rows())
 
 
 def test_a_reset_forgets_the_session(server):

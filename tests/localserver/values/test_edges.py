@@ -21,7 +21,7 @@ PARTS = ("year", "qq", "month", "dy", "day", "week", "iso_week", "dw", "hour", "
 
 def assert_survives_the_wire(value, of):
     data = column_encoder(of)([value])[0]
-    _, read = read_type(Reader(type_info(of)), text_pointers=True)
+    _, read = read_type(Reader(type_info(of)), bulk=of.kind in t.OLD_LOBS)
     assert read(data, 0) == (value, len(data)), of
 
 

@@ -66,7 +66,9 @@ class Call:
 
     def strict(self, result: SqlType, run: Callable[..., Any], *targets: SqlType | None) -> Operation:
         """The operation that gives NULL for any NULL, and converts each argument to its target if it has one."""
-        converters = [target and converter(of, target) for of, target in zip(self.types, targets, strict=False)]
+        converters = [
+            converter(of, target) if target else None for of, target in zip(self.types, targets, strict=False)
+        ]
         if not any(converters):
             return Operation(result, lambda *values: None if None in values else run(*values))
         converters += [None] * (len(self.types) - len(converters))

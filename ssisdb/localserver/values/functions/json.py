@@ -25,14 +25,14 @@ def _find(document: str, path: Path) -> int | None:
     return start
 
 
-def scalar(document: str, path: str) -> str | None:
+def _scalar(document: str, path: str) -> str | None:
     """JSON_VALUE, without its limit of length."""
     parsed = parse_path(path)
     start = _find(document, parsed)
     if start is not None and not json_text.is_container(document, start):
         return json_text.value_at(document, start)
     if parsed.strict:
-        raise json_error(13623, "Scalar value cannot be found in the specified JSON path.", 2)
+        raise json_text.no_scalar()
     return None
 
 
@@ -72,7 +72,7 @@ def _json_value(call: Call) -> Operation:
     _require_texts(call)
 
     def run(document: str, path: str) -> str | None:
-        value = scalar(document, path)
+        value = _scalar(document, path)
         if value is None or len(value) <= _MAX_SCALAR_LENGTH:
             return value
         if parse_path(path).strict:
@@ -104,7 +104,7 @@ def _isjson(call: Call) -> Operation:
     call.require(0, t.STRINGS)
     for operand in call.operands[1:]:
         if str(operand.constant).lower() not in _FIRST_CHARACTERS:
-            raise CompileError(155, f"'{operand.constant}' is not a recognized isjson option.", severity=15)
+            raise CompileError(155, f"'{operand.constant!s}' is not a recognized isjson option.", severity=15)
     return call.strict(t.INT, _is_json)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
+from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.functions.call import Binder, Call
 from ssisdb.localserver.values.operation import Operation
@@ -57,8 +57,6 @@ def check_arguments(types: Sequence[SqlType], first_position: int) -> None:
 
 def _formatmessage(call: Call) -> Operation:
     call.expect(1, 21)
-    if call.types[0].kind in t.INTEGERS:
-        raise NotSupported("FORMATMESSAGE with a message number")
     call.require(0, t.STRINGS)
     check_arguments(call.types[1:], 1)
 

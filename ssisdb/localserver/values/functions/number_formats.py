@@ -23,7 +23,7 @@ def write(value: Any, of: SqlType, pattern: str, culture: Culture) -> str:
     letter, digits = standard[1], int(standard[2]) if standard[2] else None
     if letter in "DdXx" and of.kind in t.INTEGERS:
         if letter in "Dd":
-            return "-" * (value < 0) + str(abs(value)).zfill(digits or 0)
+            return ("-" if value < 0 else "") + str(abs(value)).zfill(digits or 0)
         return format(value % 256 ** metadata.max_length(of), letter).zfill(digits or 0)
     if of.kind in t.FLOATS and (
         letter in "Rr" or (letter in "GgEe" and (digits or 0) + (letter in "Ee") > significant)
