@@ -99,11 +99,11 @@ def loop_package(folder):
     return packages.package(loop, flow.parts, packages.variable("file", "none.csv"))
 
 
-def copy_package(source, target, columns=SALES, locale_id=None, **file):
+def copy_package(source, target, columns=SALES, locale_id=None, written=None, **file):
     """File -> file, with the bad rows in a third."""
     flow = Flow()
     rows = flow.read_file(source, columns, each=_REDIRECTING, **{"qualifier": '"', **file})
     rows.component.set(localeId=locale_id)
-    flow.write_file(rows, target, delimiter="|", CodePage=65001)
+    flow.write_file(rows, target, **(written or {"delimiter": "|", "CodePage": 65001}))
     flow.write_file(rows.errors, target.with_suffix(".bad"), columns=["Row"], name="Bad", CodePage=65001)
     return flow.package()

@@ -162,6 +162,13 @@ def layouts(folder, scale):
             "ascii",
             {"columns": dict(zip(wide.columns, [*SALES.values()] * 50, strict=True))},
         ),
+        "writing code page 1252": (accented.write_csv(), "cp1252", {"written": {"qualifier": '"'}}),
+        "writing UTF-16": (accented.write_csv(), "cp1252", {"written": {"delimiter": "|~|", "Unicode": True}}),
+        "writing fixed widths": (
+            accented.write_csv(),
+            "cp1252",
+            {"written": {"Format": "RaggedRight", "widths": widths}},
+        ),
         "half the rows are errors": (file_jobs.sales(rows, 0.5).write_csv(), "ascii", {}),
     }
     times = {}

@@ -52,7 +52,7 @@ class SortedInputs(Component):
                 yield SsisError(f"{names} must have the same direction and comparison flags.", NOT_SORTED)
 
     def start(self) -> None:
-        self._file = SpillFile()
+        self._file = SpillFile(self.flow.cancellation)
         self._orders = {input.id: Order(_sort_keys(input)[: self.key_count()]) for input in self.definition.inputs}
         self._streams: dict[int, Stream] = {}
         self._last: dict[int, pl.DataFrame] = {}

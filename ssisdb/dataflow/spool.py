@@ -9,6 +9,7 @@ from typing import IO
 
 import polars as pl
 
+from ssisdb.cancellation import Cancellation
 from ssisdb.errors import SsisError
 
 # What a blocking component holds before it spills. Its peak is a few times this, while it sorts or groups.
@@ -23,13 +24,15 @@ def size_of(frame: pl.DataFrame) -> int:
 
 
 class SpillFile:
-    """A temporary file without a name, so that not even a crash leaves rows behind."""
+    """A temporary file without a name, so that not even a crash leaves rows behind. Using it notices a stop."""
 
-    def __init__(self) -> None:
+    def __init__(self, cancellation: Cancellation) -> None:
+        self._cancellation = cancellation
         self._file: IO[bytes] | None = None
 
     def write(self, frame: pl.DataFrame) -> tuple[int, int]:
         """Return the place and length at which `read` finds the frame."""
+        self._cancellation.check()
         data = io.BytesIO()
         frame.write_ipc(data, compression="lz4")
         try:
@@ -46,8 +49,8 @@ class SpillFile:
         return place, length
 
     def read(self, place: int, length: int) -> pl.DataFrame:
-        if self._file is None:
-            raise ValueError("Nothing was spilled.")
+        assert self._file is not None
+        self._cancellation.check()
         self._file.seek(place)
         return pl.read_ipc(self._file.read(length))
 

@@ -200,7 +200,8 @@ def kept_fraction(source: DataType, target: DataType) -> tuple[int, bool]:
     if target.kind is source.kind and target.kind in (Kind.DATE, Kind.DBTIMESTAMP, Kind.FILETIME):
         scale = 6
     silent = target.kind in (Kind.DATE, Kind.DBDATE) or (target.kind is Kind.DBTIME and source.kind is Kind.DBTIMESTAMP)
-    return 10 ** (7 - scale), not silent and source.kind not in NUMBERS
+    # A DT_DATE is a double too, whose last digits are only noise.
+    return 10 ** (7 - scale), not silent and source.kind not in NUMBERS and source.kind is not Kind.DATE
 
 
 def first_tick(source: DataType, target: DataType) -> int:

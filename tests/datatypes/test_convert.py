@@ -10,6 +10,7 @@ from uuid import UUID
 import polars as pl
 import pytest
 
+from ssisdb.datatypes import locales
 from ssisdb.datatypes.casts import can_cast, caster
 from ssisdb.datatypes.columns import from_python, polars_type, to_python
 from ssisdb.datatypes.convert import cause_of, convert, converted_by_kernel, iso_text, text_of
@@ -217,6 +218,18 @@ def test_a_time_takes_the_date_of_the_execution_s_time_zone():
     # These two are 26 hours apart, so they never share a date.
     east, west = (flow.run(settings=Settings(timezone=zone)).rows()[0][1] for zone in ("Etc/GMT-14", "Etc/GMT+12"))
     assert (east - west).days in (1, 2) and east.time() == time(9)
+
+
+def test_the_fraction_of_a_dt_date_is_never_a_truncation():
+    moment = datetime(2024, 1, 2, 3, 4, 5, 817521)
+    assert one(moment, TYPES["DATE"], TYPES["DBTIMESTAMP"]) == (moment.replace(microsecond=817000), None)
+
+
+@pytest.mark.parametrize("locale_id", locales._LOCALES)
+def test_each_locale_reads_what_it_writes(locale_id):
+    for name, value in (("DATE", datetime(2021, 3, 4, 15, 6, 7)), ("CY", Decimal("-1234.5"))):
+        text = text_of(from_python([value] * 70, TYPES[name]), TYPES[name], locale_id)
+        assert set(convert(text, TEXT, TYPES[name], locale_id).values) == {value}
 
 
 def test_an_unknown_locale_is_refused_by_name():

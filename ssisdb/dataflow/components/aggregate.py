@@ -194,7 +194,7 @@ class Aggregate(Component):
                 )
 
     def start(self) -> None:
-        self._file = SpillFile()
+        self._file = SpillFile(self.flow.cancellation)
         self._summaries = [(o, _Summary(self._measures(o), self._file)) for o in self.outputs if o.columns]
         self._empty = True
 

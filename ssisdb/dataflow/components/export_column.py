@@ -46,7 +46,8 @@ class ExportColumn(Component):
         self.send(self.screen(batch, [_fault(batch, path, faults) for path, _ in exports] if faults else []))
 
     def _exports(self) -> list[tuple[Column, Column]]:
-        by_id = {column.id: column for column in self.input.columns}
+        # Packages name the input column itself; the documentation has its lineage id.
+        by_id = {c.lineage_id: c for c in self.input.columns} | {c.id: c for c in self.input.columns}
         pairs = ((column, by_id.get(column.properties.integer("FileDataColumnID"))) for column in self.input.columns)
         return [(path, data) for path, data in pairs if data is not None]
 

@@ -7,11 +7,13 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ssisdb.dataflow.batch import SHORT_BATCH_ROWS, key
+from ssisdb.dataflow.batch import BATCH_BYTES, SHORT_BATCH_ROWS, key
 from ssisdb.dataflow.component import Destination
 from ssisdb.dataflow.faults import Fault, RowFailure
-from ssisdb.dataflow.flatfile.layout import UTF_16, layout_of
+from ssisdb.dataflow.flatfile.layout import UTF_16, Format, layout_of
 from ssisdb.dataflow.flatfile.writer import Unwritable, Writer
+from ssisdb.dataflow.spool import size_of
+from ssisdb.datatypes.casts import caster
 from ssisdb.datatypes.columns import nulls
 from ssisdb.datatypes.convert import text_of
 from ssisdb.datatypes.families import INTEGERS, TEXTS
@@ -33,6 +35,7 @@ class FlatFileDestination(Destination):
         layout = layout_of(manager.definition, manager.properties)
         for column in self._mapped_columns():
             layout.position(column)
+            caster(column.type, _TEXT, self.locale_id)
         yield from manager.check()
 
     def start(self) -> None:
@@ -41,6 +44,7 @@ class FlatFileDestination(Destination):
         self._layout = layout = layout_of(manager.definition, properties)
         self._writer = self.flow.kept(layout, lambda: Writer(layout))
         self._columns = {layout.position(column): column for column in self._mapped_columns()}
+        self._padding = 0 if layout.format is Format.DELIMITED else sum(column.width for column in layout.columns)
         path = manager.path()
         self.flow.claim(path, writing=True)
         try:
@@ -60,6 +64,12 @@ class FlatFileDestination(Destination):
             file.write(self._writer.names_row())
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
+        # Padding, and long values that many rows share in memory, can make the text far larger than the batch.
+        row_bytes = self._padding + size_of(batch) // batch.height + 1
+        for part in batch.iter_slices(2 * BATCH_BYTES // row_bytes + 1):
+            self._write(part)
+
+    def _write(self, batch: pl.DataFrame) -> None:
         assert self._file is not None
         fields = self._fields(batch)
         try:
@@ -67,7 +77,7 @@ class FlatFileDestination(Destination):
         except Unwritable as error:
             values = fields[error.position]
             fault = Fault(values.is_null(), 0xC02020A1, str(error), self._columns[error.position], values, True)
-            raise RowFailure(fault, error.index, self.place(self.flow.rows_before + error.index + 1)) from None
+            raise RowFailure(fault, error.index, self.place(self.rows_written + error.index + 1)) from None
         self._file.write(data)
         self.rows_written += batch.height
         if exposed is not None and not self._warned:

@@ -18,7 +18,8 @@ from ssisdb.dataflow.flatfile.rows import Rows
 from ssisdb.dataflow.prefetch import prefetched
 from ssisdb.datatypes.columns import only_where
 from ssisdb.datatypes.convert import convert
-from ssisdb.datatypes.families import TEXTS
+from ssisdb.datatypes.families import NUMBERS, TEMPORALS, TEXTS
+from ssisdb.datatypes.locales import locale_of
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import SsisError, Unsupported
@@ -45,6 +46,8 @@ class FlatFileSource(Component):
         layout = layout_of(manager.definition, manager.properties)
         for column in self._field_columns():
             layout.position(column)
+            if column.type.kind in NUMBERS | TEMPORALS | {Kind.BOOL} and not column.properties.flag("FastParse"):
+                locale_of(self.locale_id)
             if column.properties.flag("UseBinaryFormat"):
                 yield Unsupported("UseBinaryFormat", f'UseBinaryFormat, on "{column.name}", is not supported.')
         yield from manager.check()

@@ -24,7 +24,7 @@ class RowSampling(Component):
             self._copies(output)
 
     def start(self) -> None:
-        self._file = SpillFile()
+        self._file = SpillFile(self.flow.cancellation)
         self._held = Spool(self._file, spool.MEMORY_BYTES)
         self._rows = 0
 

@@ -27,7 +27,7 @@ class Sort(Component):
                 yield SsisError(f'The column "{sort.column.name}" is a BLOB, which cannot be a sort key.')
 
     def start(self) -> None:
-        self._file = SpillFile()
+        self._file = SpillFile(self.flow.cancellation)
         self._order = Order(self._keys())
         self._wanted = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
         self._distinct = self.properties.flag("EliminateDuplicates")
@@ -74,7 +74,6 @@ class Sort(Component):
     def _spill(self) -> None:
         rows, run = self._sorted_held(), Spool(self._file)
         for piece in rows.iter_slices(rows.height // _PIECES_OF_A_RUN + 2):
-            self.flow.cancellation.check()
             run.push(piece)
         self._runs.append(Stream(pl.DataFrame(schema=rows.schema), run, ended=True))
 

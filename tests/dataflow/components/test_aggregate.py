@@ -1,13 +1,18 @@
 import random
+import tempfile
 from collections import defaultdict
 from decimal import Decimal
 
 import pytest
 
+from ssisdb.cancellation import Cancellation
 from ssisdb.dataflow import spool
 from ssisdb.datatypes.moments import ticks_of
+from ssisdb.dtsx.model import Result
+from ssisdb.runtime.events import RowsSent
 from tests.support.flows import Flow
 from tests.support.flows_transforms import aggregate
+from tests.support.running import Recorder
 from tests.support.sample_values import TYPES, exactly, sample_values
 
 MEASURES = [
@@ -82,3 +87,26 @@ def test_extremes_of_dates_keep_every_digit(name):
 
 def test_strings_have_no_maximum():
     assert 'Maximum does not apply to "word"' in aggregated({"word": "WSTR,1"}, [], [("maximum", "word")]).failure
+
+
+def test_a_stop_ends_the_work_on_spilled_rows(monkeypatch):
+    class Stopper(Recorder):
+        def write(self, report):
+            super().write(report)
+            if type(report) is RowsSent and report.from_component == "Aggregate":
+                cancellation.request()
+
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 2000)
+    cancellation, flow = Cancellation(), Flow(batch_rows=100)
+    flow.collect(aggregate(flow, flow.rows({"n": "I4"}, [(n,) for n in range(2000)]), [("group", "n")]))
+    result = flow.run(sink=Stopper(), cancellation=cancellation)
+    sent = [report.rows for report in result.reports if type(report) is RowsSent and report.to_component != "Aggregate"]
+    assert result.results["Flow"] is Result.CANCELED and 0 < sum(sent) < 200
+
+
+def test_a_folder_that_cannot_take_spilled_rows_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 2000)
+    flow = Flow(batch_rows=100)
+    flow.collect(aggregate(flow, flow.rows({"n": "I4"}, [(n,) for n in range(2000)]), [("group", "n")]))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    assert "Set TMPDIR" in flow.run().failure

@@ -170,6 +170,13 @@ def test_numbers_and_dates_are_read_in_the_component_s_locale(tmp_path):
     assert flow.run().rows() == [(Decimal("1234.50"), date(2001, 2, 3))]
 
 
+def test_an_unknown_locale_is_refused_before_any_file_is_opened(tmp_path):
+    flow = Flow()
+    rows = flow.read_file(tmp_path / "absent.csv", {"n": "R8"})
+    rows.component.set(localeId=1234)
+    assert "locale 1234 are not supported" in flow.run().failure
+
+
 def test_fixed_widths_keep_padding_and_an_incomplete_last_row(load):
     result = load("a b  1 é  22x", {"a": "I4", "b": "WSTR,3"}, Format="FixedWidth", widths=[2, 3])
     assert result.rows() == [(1, "é  "), (22, "x")]
