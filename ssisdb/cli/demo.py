@@ -39,7 +39,12 @@ _FAILURES = "SELECT execution_path FROM catalog.executable_statistics WHERE exec
 
 
 def demo_command() -> None:
-    """Run an example package from T-SQL on a temporary local server, and show what the catalog recorded."""
+    """Run an example package from T-SQL on a temporary local server, and show what the catalog recorded.
+
+    \b
+    Example:
+      ssisdb demo
+    """
     from ssisdb.agent.agent import Agent
     from ssisdb.cli.local import with_local_server
     from ssisdb.cli.stack import local_catalog

@@ -9,7 +9,8 @@ from statistics import fmean
 
 BOX_WIDTH, BOX_HEIGHT = 200, 44
 COLUMN_PIXELS = 220
-ROW_PIXELS = 52
+ROW_PIXELS = 58
+LABEL_PIXELS = 16  # An edge has bent by this far above its label.
 
 Point = tuple[float, float]
 _Cell = str | tuple[int, int]  # a node, or where an edge crosses a row
@@ -86,6 +87,7 @@ def _place(levels: dict[_Cell, int], chains: Sequence[Sequence[_Cell]]) -> dict[
 
 def _curve(points: Sequence[Point]) -> str:
     (first_x, first_y), *between, (last_x, last_y) = points
-    stops = [(first_x, first_y + BOX_HEIGHT / 2), *between, (last_x, last_y - BOX_HEIGHT / 2)]
+    straights = [(x, y + offset) for x, y in between for offset in (-LABEL_PIXELS, LABEL_PIXELS / 2)]
+    stops = [(first_x, first_y + BOX_HEIGHT / 2), *straights, (last_x, last_y - BOX_HEIGHT / 2)]
     bends = (f"C{x} {(y + to_y) / 2} {to_x} {(y + to_y) / 2} {to_x} {to_y}" for (x, y), (to_x, to_y) in pairwise(stops))
     return f"M{stops[0][0]} {stops[0][1]}" + "".join(bends)

@@ -110,13 +110,10 @@ SELECT package_name, package_path FROM catalog.executables WHERE execution_id = 
 -- name: rows_sent
 SELECT
     package_name, execution_path, dataflow_path_id_string, dataflow_path_name, source_component_name,
-    destination_component_name, SUM(rows_sent) AS rows_sent
-FROM catalog.execution_data_statistics
+    destination_component_name, rows_sent
+FROM ssis_queue.path_rows
 WHERE execution_id = @id
-GROUP BY
-    package_name, execution_path, dataflow_path_id_string, dataflow_path_name, source_component_name,
-    destination_component_name
-ORDER BY MIN(data_stats_id);
+ORDER BY execution_path, dataflow_path_id_string;
 
 -- name: failed_components
 SELECT DISTINCT package_name, execution_path, subcomponent_name

@@ -9,6 +9,7 @@ from ssisdb.agent.agent import Agent
 from ssisdb.catalog.client import Catalog
 from ssisdb.catalog.connection import Row, connect
 from ssisdb.cli.local import local_address
+from ssisdb.cli.sql import read_script
 from ssisdb.cli.stack import local_catalog
 from ssisdb.connections.batches import split_batches
 from ssisdb.settings import Settings
@@ -43,7 +44,7 @@ class LocalCatalog(Catalog):
 
     def sql(self, script: str | Path, /, **values: object) -> list[Row]:
         """Run T-SQL, or a file of it, with GO between batches; return its last result. Each call starts in SSISDB."""
-        text = script.read_text(encoding="utf-8-sig") if isinstance(script, Path) else script
+        text = read_script(script) if isinstance(script, Path) else script
         self._session.execute("USE SSISDB")
         results = [
             rows
