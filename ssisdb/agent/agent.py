@@ -15,6 +15,7 @@ from ssisdb.agent.pool import STOP_SECONDS, WorkerPool
 from ssisdb.catalog.queue import Queue
 from ssisdb.catalog.work import Execution, Work
 from ssisdb.errors import SsisError
+from ssisdb.jobs.runner import JobRunner
 from ssisdb.settings import Settings
 
 BUSY_HEARTBEAT_SECONDS = 0.5  # Stop requests arrive with it.
@@ -33,6 +34,7 @@ class Agent:
         self._settings = settings
         self._name = name
         self._queue = Queue(connection_string, lease_seconds=settings.lease_seconds)
+        self._jobs = JobRunner(connection_string, settings, self._queue.session_id, lambda: self._accepting)
         self._link = Link()
         self._metrics = Metrics()
         self._changed = threading.Condition()
@@ -51,6 +53,7 @@ class Agent:
         if settings.metrics_port is not None:
             self.metrics_port = self._metrics.serve(settings.metrics_host, settings.metrics_port, self._healthy)
         registration = self._queue.register(settings.workers, self._name)
+        self._jobs.start()
         self._pool = WorkerPool(settings)
         for service in (self._claim_work, self._keep_lease, self._watch_memory, self._clean_up):
             threading.Thread(target=self._repeat, args=(service,), name=service.__name__, daemon=True).start()
@@ -64,6 +67,7 @@ class Agent:
         # A claim that is under way must get its work onto the books first.
         if self._claiming.acquire(timeout=STOP_SECONDS):
             self._claiming.release()
+        self._jobs.stop(lambda: time.monotonic() < deadline and not impatient())
         while not self._await_idle(0.1) and time.monotonic() < deadline and not impatient():
             pass
         for operation in self._held():

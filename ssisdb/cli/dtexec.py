@@ -44,7 +44,7 @@ class _NotRun(SsisError):
 
 def dtexec_command(
     context: typer.Context,
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="/OPTION [VALUE]...", show_default=False)] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="/OPTION VALUE", show_default=False)] = None,
     map_path: MapPath = None,
     map_server: MapServer = None,
 ) -> None:

@@ -4,9 +4,11 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ssisdb.catalog.connection import connect
 from ssisdb.catalog.install import install, is_current
 from ssisdb.cli.local import local_address
 from ssisdb.errors import SsisError
+from ssisdb.jobs.msdb import link_msdb
 from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.server import LocalServer
 from ssisdb.settings import Settings
@@ -28,6 +30,8 @@ def local_catalog(settings: Settings, password: str) -> Iterator[tuple[int, str]
         address = local_address(server.port, password)
         if not is_current(address):
             install(address)
+        with connect(address) as connection:
+            link_msdb(connection)
         yield server.port, address
     finally:
         server.stop()

@@ -26,7 +26,6 @@ class Turn:
 class Poll:
     now: datetime  # the server's
     zone_name: str
-    is_busy: bool  # some job is running, on any agent
     turns: Mapping[Turn, bool]  # those that this agent holds, and whether each should stop
     plans: Sequence[Plan]  # those to advance
 
@@ -44,9 +43,9 @@ class JobQueue:
         self._call("join_jobs", timezone=timezone)
 
     def poll(self, accepting: bool) -> Poll:
-        ((now, zone_name, is_busy),), turns, plans = self._call("poll_jobs", accepting=accepting)
+        ((now, zone_name),), turns, plans = self._call("poll_jobs", accepting=accepting)
         held = {Turn(job_id, number): bool(stopping) for job_id, number, stopping in turns}
-        return Poll(now, zone_name, bool(is_busy), held, [Plan.from_row(row) for row in plans])
+        return Poll(now, zone_name, held, [Plan.from_row(row) for row in plans])
 
     def advance(self, plan: Plan, zone_name: str, advance: Advance) -> None:
         """Does nothing if another agent was first, or the schedule has changed."""

@@ -1,6 +1,7 @@
 """The part of an agent that fires schedules and runs job steps. All that it knows of a job is in the catalog."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -23,7 +24,7 @@ from ssisdb.jobs.step import Step, StepResult
 from ssisdb.jobs.tsql_step import run_tsql_step
 from ssisdb.settings import Settings
 
-BUSY_POLL_SECONDS = 0.25  # While a job runs. An idle agent looks once a second.
+SHORTEST_POLL_SECONDS = 0.04
 RETRY_SECONDS = 0.5
 STOP_SECONDS = 5.0
 MOST_STEPS = 1024
@@ -46,6 +47,7 @@ class JobRunner:
         self._polling = threading.Lock()
         self._wake = threading.Event()
         self._closed = threading.Event()
+        self._last_turn = -math.inf
 
     def start(self) -> None:
         self._queue.join(self._settings.timezone)
@@ -103,7 +105,8 @@ class JobRunner:
             return 0
         # Occurrences are whole seconds, so the next look comes just after the server's next one.
         next_second = 1.01 - (poll.now.microsecond / 1e6 + time.monotonic() - answered) % 1
-        return min(next_second, BUSY_POLL_SECONDS) if poll.is_busy else next_second
+        # Sooner after a step has begun or ended: a quick package is concluded quickly, and a long one costs little.
+        return min(next_second, SHORTEST_POLL_SECONDS + (answered - self._last_turn) / 10)
 
     def _take_turns(self, poll: Poll) -> None:
         for turn, cancellation in self._held().items():
@@ -113,6 +116,7 @@ class JobRunner:
         for turn in poll.turns.keys() - self._held().keys():
             with self._changed:
                 self._turns[turn] = cancellation = Cancellation()
+                self._last_turn = time.monotonic()
             if poll.turns[turn]:
                 cancellation.request()
             self._threads.submit(self._see_through, turn, cancellation)
@@ -136,6 +140,7 @@ class JobRunner:
             return
         with self._changed:
             del self._turns[turn]
+            self._last_turn = time.monotonic()
             self._changed.notify_all()
         self._wake.set()
 

@@ -34,7 +34,7 @@ BEGIN
         WHERE job_id = @job_id AND turn = @turn;
     END;
 
-    SELECT @now AS server_time, @zone AS zone_name, @is_busy AS is_busy;
+    SELECT @now AS server_time, @zone AS zone_name;
 
     -- A stop that is not committed yet must neither count nor block.
     SELECT a.job_id, a.turn, IIF(EXISTS (
