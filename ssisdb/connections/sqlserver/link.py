@@ -4,10 +4,11 @@ import select
 import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ssisdb.cancellation import Cancellation
 from ssisdb.connections.connection_string import ConnectionString
@@ -47,6 +48,7 @@ _ROLLBACK_SECONDS = 600
 _TRANSACTION_WORDS = ("tran", "transaction")
 _PLAIN_TABLE = """SELECT 1 WHERE OBJECT_ID(@name, 'U') IS NOT NULL
 AND NOT EXISTS (SELECT * FROM sys.triggers WHERE parent_id = OBJECT_ID(@name))"""
+_COLUMN_MARKS = "SELECT name, is_identity, is_computed FROM sys.columns WHERE object_id = OBJECT_ID(@name)"
 _ISOLATION = {
     Isolation.CHAOS: "READ UNCOMMITTED",
     Isolation.READ_UNCOMMITTED: "READ UNCOMMITTED",
@@ -107,15 +109,23 @@ class SqlServerLink(Link):
 
         return BulkRows(self, table, block, options).load
 
-    @cached_property
+    @property
     def survives_failed_load(self) -> bool:
         # Babelfish 4 keeps the rows of a refused load, duplicate keys and all, unless its connection ends.
-        first = self.run("SELECT @@VERSION").first
-        return first is None or "Babelfish" not in str(first.rows[0][0])
+        return not self._is_babelfish
+
+    @cached_property
+    def _is_babelfish(self) -> bool:
+        return "Babelfish" in str(self._rows("SELECT @@VERSION")[0][0])
 
     def describe(self, table: str) -> Sequence[Field]:
         first = self.run(f"SELECT TOP 0 * FROM {table}").first
-        return first.fields if first else ()
+        fields = first.fields if first else ()
+        if not self._is_babelfish:
+            return fields
+        # Its results mark no column as identity or computed.
+        marks = {name: {"identity": a, "generated": b} for name, a, b in self._rows(_COLUMN_MARKS, table)}
+        return [replace(field, **marks.get(field.name, {})) for field in fields]
 
     def loads_like_inserts(self, table: str) -> bool:
         # A trigger would fire once for all the rows, and a view may hide one.
@@ -126,8 +136,7 @@ class SqlServerLink(Link):
             return True
         if len(parts) > 3 or (len(parts) == 3 and parts[0].lower() != self.database.lower()):
             return False
-        reply = self.execute(parse_statement(_PLAIN_TABLE), [Parameter.of(table, "@name")])
-        return reply.first is not None and reply.first.rows == [(1,)]
+        return bool(self._rows(_PLAIN_TABLE, table))
 
     def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":
         from ssisdb.connections.sqlserver.encoding import out_of_range
@@ -227,13 +236,16 @@ class SqlServerLink(Link):
         before = self.cancellation
         self.cancellation = Cancellation()
         try:
-            first = self.run("SELECT @@TRANCOUNT").first
+            return int(self._rows("SELECT @@TRANCOUNT")[0][0])
         except SsisError:
             self.close()
             return 0
         finally:
             self.cancellation = before
-        return int(str(first.rows[0][0])) if first else 0
+
+    def _rows(self, sql: str, name: str = "") -> list[tuple[Any, ...]]:
+        first = self.execute(parse_statement(sql), [Parameter.of(name, "@name")] if name else ()).first
+        return first.rows if first else []
 
     def _waiting(self, seconds: float) -> None:
         self.cancellation.check()

@@ -1,4 +1,4 @@
-"""Reads a data file as BULK INSERT does: a field for each column of the table, and no text qualifiers."""
+"""Reads a data file as BULK INSERT does: by terminators alone, with no text qualifiers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ssisdb.connections.link import Block, Field, Link
+from ssisdb.dataflow.bulk_insert.layout import Layout
 from ssisdb.dataflow.flatfile.decoding import utf8_blocks
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, digits
@@ -20,11 +21,10 @@ _TEXT = DataType(Kind.WSTR)
 
 
 @dataclass(frozen=True)
-class TerminatedFile:
+class DataFile:
     path: Path
     code_page: int
-    field_terminator: str
-    row_terminator: str
+    layout: Layout
 
     def blocks(
         self, link: Link, fields: Sequence[Field], loaded: Sequence[bool], wanted: range, locale_id: int
@@ -37,7 +37,7 @@ class TerminatedFile:
                 .with_row_index("number", first)
                 .filter(
                     pl.col("number").cast(pl.Int64).is_between(wanted.start, wanted.stop - 1),
-                    (pl.col("text") != "") | (len(fields) == 1),
+                    (pl.col("text") != "") | (len(self.layout.fields) == 1),
                 )
             )
             first += len(lines)
@@ -48,8 +48,9 @@ class TerminatedFile:
 
     def _lines(self) -> Iterator[pl.Series]:
         # Whichever line end the task names, a file with the other is still lines.
-        any_line_end = self.row_terminator in ("\r\n", "\n")
-        terminator, rest = "\n" if any_line_end else self.row_terminator, ""
+        terminator, rest = self.layout.fields[-1].terminator, ""
+        any_line_end = terminator in ("\r\n", "\n")
+        terminator = "\n" if any_line_end else terminator
         for text in self._texts():
             whole, found, rest = (rest + text).rpartition(terminator)
             if len(rest) > _MAX_ROW_CHARACTERS:
@@ -58,7 +59,7 @@ class TerminatedFile:
                 lines = pl.Series([whole]).str.split(terminator).explode()
                 yield lines.str.strip_suffix("\r") if any_line_end else lines
         if rest.strip("\r\n"):
-            yield pl.Series([rest])
+            yield pl.Series([rest.removesuffix(terminator.rstrip("\r\n"))])
 
     def _texts(self) -> Iterator[str]:
         try:
@@ -72,16 +73,12 @@ class TerminatedFile:
     def _block(
         self, link: Link, rows: pl.DataFrame, fields: Sequence[Field], loaded: Sequence[bool], locale_id: int
     ) -> tuple[Block, list[str]]:
-        counts = rows["text"].str.count_matches(self.field_terminator, literal=True) + 1
-        problems = {
-            at: f"it has {counts[at]} fields parted by {self.field_terminator!r}, for {len(fields)} columns"
-            for at in (counts != len(fields)).arg_true()
-        }
-        texts = rows["text"].str.splitn(self.field_terminator, len(fields)).struct.unnest().get_columns()
-        good = counts == len(fields)
+        texts, problems = self._split(rows["text"])
+        good = pl.repeat(True, rows.height, eager=True).scatter(list(problems), False)
         kept, columns = [], []
-        for field, text, load in zip(fields, texts, loaded, strict=True):
-            if load:
+        by_column = {place.column: text for place, text in zip(self.layout.fields, texts, strict=True)}
+        for number, field in enumerate(fields):
+            if loaded[number] and (text := by_column.get(number)) is not None:
                 values, bad = _values(link, field, text.set(text == "", None), locale_id)
                 for at in (bad & good).arg_true():
                     problems[at] = f'{text[at][:100]!r} does not fit the column "{field.name}", {describe(field.type)}'
@@ -90,6 +87,19 @@ class TerminatedFile:
                 columns.append(values)
         sentences = [f"{self.path}, row {rows['number'][at]}: {problems[at]}." for at in sorted(problems)]
         return Block(kept, [values.filter(good) for values in columns] if problems else columns), sentences
+
+    def _split(self, lines: pl.Series) -> tuple[list[pl.Series], dict[int, str]]:
+        """Return the fields' texts, and what is wrong with the lines that lack them."""
+        *inner, _ = places = self.layout.fields
+        if inner and all(place.terminator and place.terminator == inner[0].terminator for place in inner):
+            mark = inner[0].terminator
+            counts = lines.str.count_matches(mark, literal=True) + 1
+            wrong = (counts != len(places)).arg_true()
+            problems = {at: f"it has {counts[at]} fields parted by {mark!r}, not {len(places)}" for at in wrong}
+            return lines.str.splitn(mark, len(places)).struct.unnest().get_columns(), problems
+        parts = (f"(.*?){pl.escape_regex(p.terminator)}" if p.terminator else f"(.{{{p.width}}})" for p in inner)
+        texts = lines.str.extract_groups(f"(?s)^{''.join(parts)}(.*)$").struct.unnest().get_columns()
+        return texts, dict.fromkeys(texts[-1].is_null().arg_true(), "it lacks a field of the format file")
 
 
 def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[pl.Series, pl.Series]:

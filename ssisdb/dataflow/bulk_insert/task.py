@@ -1,13 +1,13 @@
 """The Bulk Insert Task. The file is read here and sent as a fast load, so the server need not see it."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from ssisdb.connections.link import Block, LoadOptions
+from ssisdb.connections.link import Block, Field, Link, LoadOptions
 from ssisdb.connections.manager import DATABASE_KINDS
-from ssisdb.dataflow.bulk_insert.file import TerminatedFile
+from ssisdb.dataflow.bulk_insert.file import DataFile
+from ssisdb.dataflow.bulk_insert.layout import from_format_file, terminated
 from ssisdb.dtsx.details import DataFileType
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SsisError, Unsupported
@@ -15,8 +15,7 @@ from ssisdb.runtime.task import Task, TaskContext
 
 FAILED = 0xC002F304
 _CODE_PAGES = {"": 1252, "RAW": 1252, "ACP": 1252, "OEM": 437}
-_CHARACTERS = {"CR": "\r", "LF": "\n", "t": "\t", "\\r": "\r", "\\n": "\n", "\\t": "\t", "\\0": "\0"}
-_NAMES = re.compile(r"^(?:Comma|Semicolon|Colon|Vertical Bar|Tab) (?=\{)", re.IGNORECASE)
+_UTF_16 = 1200
 
 
 class BulkInsertTask(Task):
@@ -24,8 +23,8 @@ class BulkInsertTask(Task):
         properties = context.properties
         context.connection(properties.text("SourceConnection")).require("FILE", "FLATFILE")
         context.connection(properties.text("DestinationConnection")).require(*DATABASE_KINDS)
-        if properties.flag("UseFormatFile"):
-            yield Unsupported("A format file in the Bulk Insert Task")
+        if properties.flag("UseFormatFile") and properties.text("FormatFile"):
+            context.paths.local(properties.text("FormatFile"))
         if not properties.text("DestinationTableName") and "DestinationTableName" not in self.definition.expressions:
             yield SsisError("No destination table is specified.", 0xC0029105)
         _code_page(properties)
@@ -35,47 +34,50 @@ class BulkInsertTask(Task):
         options = LoadOptions(
             flag("KeepNulls"), flag("CheckConstraints", True), flag("FireTriggers"), flag("TableLock")
         )
-        file = TerminatedFile(
-            context.connection(properties.text("SourceConnection")).path(),
-            _code_page(properties),
-            _terminator(properties.text("FieldTerminator") or "\t"),
-            _terminator(properties.text("RowTerminator") or "\r\n"),
-        )
-        batch_rows, allowed = properties.integer("BatchSize"), properties.integer("MaximumErrors")
-        written = uncommitted = 0
+        batch_rows, written = max(properties.integer("BatchSize"), 0), 0
         with context.database(properties.text("DestinationConnection")) as database, database.use(writes=True) as link:
             table = link.name(properties.text("DestinationTableName"))
-            fields = link.describe(table)
-            loaded = [not field.generated and (flag("KeepIdentity") or not field.identity) for field in fields]
-            rows = range(max(properties.integer("FirstRow"), 1), (properties.integer("LastRow") or 2**62) + 1)
             own = not link.in_transaction
             try:
-                for block, problems in file.blocks(link, fields, loaded, rows, context.locale_id):
-                    for problem in problems:
-                        allowed -= 1
-                        if allowed < 0:
-                            raise SsisError(problem, FAILED)
-                        context.warning(f"{problem} The row is left out.")
-                    start = 0
-                    while start < block.height:
-                        part = block.slice(start, batch_rows - uncommitted if batch_rows > 0 else block.height)
+                for block in _good_rows(context, link, link.describe(table)):
+                    while block.height:
+                        part = block.slice(0, batch_rows - written % batch_rows) if batch_rows else block
                         if own and not link.in_transaction:
                             link.begin()
                         for some in [part] if options.keep_nulls else _leaving_out_defaults(part):
                             link.load(table, some, options)
-                        start += part.height
-                        written += part.height
-                        uncommitted += part.height
-                        if uncommitted == batch_rows:
-                            uncommitted = 0
-                            if own:
-                                link.commit()
+                        block, written = block.slice(part.height, block.height), written + part.height
+                        if own and batch_rows and not written % batch_rows:
+                            link.commit()
                 if own and link.in_transaction:
                     link.commit()
             finally:
                 if own and link.in_transaction:
                     link.rollback()
         context.execution_value = written
+
+
+def _good_rows(context: TaskContext, link: Link, fields: Sequence[Field]) -> Iterator[Block]:
+    properties = context.properties
+    if properties.flag("UseFormatFile"):
+        layout = from_format_file(context.paths.local(properties.text("FormatFile")), len(fields))
+    else:
+        ends = properties.text("FieldTerminator") or "\t", properties.text("RowTerminator") or "\r\n"
+        layout = terminated(*ends, len(fields))
+    loaded = [not field.generated and (properties.flag("KeepIdentity") or not field.identity) for field in fields]
+    if not any(place.column is not None and loaded[place.column] for place in layout.fields):
+        raise SsisError("No field of the file goes to a column that can be loaded.", FAILED)
+    path = context.connection(properties.text("SourceConnection")).path()
+    file = DataFile(path, _UTF_16 if layout.wide else _code_page(properties), layout)
+    rows = range(max(properties.integer("FirstRow"), 1), (properties.integer("LastRow") or 2**62) + 1)
+    allowed = properties.integer("MaximumErrors")
+    for block, problems in file.blocks(link, fields, loaded, rows, context.locale_id):
+        for problem in problems:
+            allowed -= 1
+            if allowed < 0:
+                raise SsisError(problem, FAILED)
+            context.warning(f"{problem} The row is left out.")
+        yield block
 
 
 def _leaving_out_defaults(block: Block) -> Iterator[Block]:
@@ -98,16 +100,5 @@ def _code_page(properties: Properties) -> int:
     if kind in (DataFileType.NATIVE, DataFileType.WIDE_NATIVE):
         raise Unsupported("A native data file in the Bulk Insert Task")
     if kind is DataFileType.WIDE_CHAR:
-        return 1200
+        return _UTF_16
     return _CODE_PAGES.get(properties.text("CodePage").strip().upper()) or properties.integer("CodePage")
-
-
-def _terminator(saved: str) -> str:
-    r"""Read `Comma {,}`, `{CR}{LF}`, `Tab`, `\t` or the characters themselves."""
-    if saved.lower() == "tab":
-        return "\t"
-    return re.sub(
-        r"\{(CR|LF|.)\}|(\\[rnt0])",
-        lambda found: _CHARACTERS.get(found[1] or found[2], found[1]),
-        _NAMES.sub("", saved),
-    )

@@ -15,7 +15,7 @@ from ssisdb.connections.sqlserver.link import SqlServerLink
 from ssisdb.connections.statement import parse_statement
 from ssisdb.datatypes.columns import from_python, to_python
 from ssisdb.datatypes.moments import datetime_at, seventh_digit, time_at, with_seventh_digit
-from tests.support.server import Database
+from tests.support.named_server import new_database
 
 ROW_TOKENS = st.sampled_from([0xD1, 0xD2, 0xD1D1, 0x04D1, 0x00D2])  # bytes that look like the start of a row
 DAYS = st.datetimes().filter(lambda moment: moment.year >= 1753)
@@ -63,9 +63,11 @@ COLUMNS = {
 
 
 @pytest.fixture(scope="module")
-def link(server):
-    database = Database(server)
-    with closing(database.connection), closing(SqlServerLink(ConnectionString(database.connection_string))) as link:
+def link(request):
+    with (
+        new_database(request) as database,
+        closing(SqlServerLink(ConnectionString(database.connection_string))) as link,
+    ):
         yield link
 
 

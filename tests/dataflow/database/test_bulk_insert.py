@@ -63,8 +63,50 @@ def test_utf8_is_not_garbled_as_the_default_code_page(insert):
     assert "65001" in insert("1,é,1,\n", "utf-8", **COMMAS).errors[0]
 
 
-def test_a_format_file_is_refused_by_name(insert):
-    assert "format file" in insert("", UseFormatFile=True).errors[0]
+QUOTED_FORMAT = r"""14.0
+4
+1 SQLCHAR 0 0 "\"" 0 quote ""
+2 SQLCHAR 0 9 "\"," 2 s SQL_Latin1_General_CP1_CI_AS
+3 SQLCHAR 0 2 "" 0 filler ""
+4 SQLCHAR 0 9 "\r\n" 3 d ""
+"""
+WIDE_FORMAT = r"""<?xml version="1.0"?>
+<BCPFORMAT xmlns="http://schemas.microsoft.com/sqlserver/2004/bulkload/format"
+           xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+  <RECORD>
+    <FIELD ID="1" xsi:type="NCharFixed" LENGTH="6"/>
+    <FIELD ID="2" xsi:type="NCharTerm" TERMINATOR=";\0"/>
+    <FIELD ID="3" xsi:type="NCharTerm" TERMINATOR="\r\0\n\0"/>
+  </RECORD>
+  <ROW><COLUMN SOURCE="2" NAME="id"/><COLUMN SOURCE="3" NAME="s"/><COLUMN SOURCE="1" NAME="d"/></ROW>
+</BCPFORMAT>"""
+WITH_FORMAT = {"UseFormatFile": True, "FormatFile": r"C:\In\t.fmt"}
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "encoding"),
+    [(QUOTED_FORMAT, '"é,b",xx1.5\r\n', "cp1252"), (WIDE_FORMAT, "1.59;é,b\r\n", "utf-16")],
+)
+def test_a_format_file_gives_the_fields_and_their_columns(database, insert, tmp_path, format, text, encoding):
+    (tmp_path / "t.fmt").write_text(format)
+    assert insert(text, encoding, **WITH_FORMAT).errors == []
+    assert "row 2: it lacks a field" in insert(text + "short", encoding, **WITH_FORMAT).errors[0]
+    assert database.rows("SELECT * FROM t") == [(1, "é,b", Decimal("1.5"), None)]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (("3 SQLCHAR", "3 SQLINT"), "SQLINT is not supported"),
+        (("3 SQLCHAR 0", "3 SQLCHAR 2"), "length prefix is not supported"),
+        ((" 3 d", " 9 d"), "the table has 4"),
+        (("0 filler", "filler"), "line 5"),
+        (("\n4\n", "\n5\n"), "describes 4 fields"),
+    ],
+)
+def test_a_format_file_that_cannot_be_followed_is_refused(insert, tmp_path, change, cause):
+    (tmp_path / "t.fmt").write_text(QUOTED_FORMAT.replace(*change))
+    assert cause in insert("", **WITH_FORMAT).errors[0]
 
 
 def test_an_empty_field_of_a_not_null_column_takes_its_default_or_fails(database, insert):

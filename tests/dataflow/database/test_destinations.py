@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, time
 from decimal import Decimal
 
 import pytest
@@ -20,6 +20,14 @@ EXTREMES = {
     "time(7)": ("DBTIME2,7", "'00:00'", "'23:59:59.9999999'"),
     "decimal(38,10)": ("NUMERIC,38,10", f"-{'9' * 28}.{'9' * 10}", "0.0000000001"),
     "money": ("CY", "-922337203685477.5808", "922337203685477.5807"),
+    "date": ("DBDATE", "'0001-01-01'", "'9999-12-31'"),
+    "smallmoney": ("CY", "-214748.3648", "214748.3647"),
+    "float": ("R8", "-1.79e308", "0.1"),
+    "real": ("R4", "-3.4e38", "0.1"),
+    "bit": ("BOOL", "0", "1"),
+    "tinyint": ("UI1", "0", "255"),
+    "varchar(3)": ("STR,3,1252", "''", "'€ '"),
+    "sql_variant": ("WSTR,4000", "N''", "N'é'"),
     "bigint": ("I8", "-9223372036854775808", "9223372036854775807"),
     "nvarchar(max)": ("NTEXT", "N''", "REPLICATE(CAST(N'😀é' AS nvarchar(max)), 9000)"),
     "varchar(max)": ("TEXT,1252", "''", "REPLICATE(CAST('€' AS varchar(max)), 9000)"),
@@ -45,20 +53,42 @@ def numbers(database):
     return [n for (n,) in database.rows("SELECT n FROM t ORDER BY n")]
 
 
-@pytest.mark.parametrize("mode", [0, 3])
-def test_every_type_goes_from_table_to_table_unchanged(database, mode):
-    columns = ", ".join(f"c{at} {type}" for at, type in enumerate(EXTREMES))
-    database.execute(f"CREATE TABLE a (n int, {columns}); CREATE TABLE b (n int, {columns})")
-    for n in (1, 2):
-        database.execute(f"INSERT a VALUES ({n}, {', '.join(case[n] for case in EXTREMES.values())})")
-    database.execute("INSERT a (n) VALUES (3)")
-    flow = Flow()
-    types = {"n": "I4"} | {f"c{at}": case[0] for at, case in enumerate(EXTREMES.values())}
-    destination(flow, source(flow, types, table="a"), "b", AccessMode=mode)
-    assert run_on(database, flow).errors == []
+@pytest.mark.parametrize("type", EXTREMES)
+def test_every_type_goes_from_table_to_table_unchanged(database, type):
+    own, *values = EXTREMES[type]
+    database.execute("".join(f"CREATE TABLE {name} (n int, v {type} NULL);" for name in ("a", "inserted_", "loaded")))
+    for n, value in enumerate([*values, "NULL"]):
+        database.execute(f"INSERT a VALUES ({n}, {value})")
     # pytds drops the seventh digit, so the server spells out the times.
-    shown = ", ".join(f"CAST(c{at} AS varchar(40))" if "(7)" in type else f"c{at}" for at, type in enumerate(EXTREMES))
-    assert database.rows(f"SELECT {shown} FROM b ORDER BY n") == database.rows(f"SELECT {shown} FROM a ORDER BY n")
+    query = f"SELECT {'CAST(v AS varchar(40))' if '(7)' in type else 'v'} FROM {{}} ORDER BY n"
+    for table, mode in (("inserted_", 0), ("loaded", 3)):
+        flow = Flow()
+        destination(flow, source(flow, {"n": "I4", "v": own}, table="a"), table, AccessMode=mode)
+        assert run_on(database, flow).errors == []
+        assert database.rows(query.format(table)) == database.rows(query.format("a"))
+
+
+@pytest.mark.parametrize("mode", [0, 3])
+@pytest.mark.parametrize(
+    ("own", "value", "type", "stored"),
+    [
+        ("I1", -128, "smallint", -128),
+        ("UI8", 2**64 - 1, "decimal(20)", Decimal(2**64 - 1)),
+        ("DECIMAL,2", Decimal("-1.25"), "money", Decimal("-1.25")),
+        ("DATE", datetime(2024, 2, 29, 1, 2, 3), "datetime2(0)", datetime(2024, 2, 29, 1, 2, 3)),
+        ("DBTIMESTAMP", datetime(2024, 2, 29, 23, 59, 59, 999_000), "datetime", datetime(2024, 3, 1)),
+        ("DBTIMESTAMP", datetime(2024, 2, 29, 23, 59, 30), "smalldatetime", datetime(2024, 3, 1)),
+        ("DBTIME", time(1, 2, 3), "time", time(1, 2, 3)),
+        ("BOOL", True, "bit", True),
+        ("WSTR,9", "Жук", "varchar(3)", None),
+        ("WSTR,9", "😀😀", "nvarchar(3)", None),
+        ("R8", float("nan"), "float", None),
+    ],
+)
+def test_a_value_of_another_type_is_converted_or_else_redirected(database, mode, own, value, type, stored):
+    database.execute(f"CREATE TABLE t (v {type})")
+    ran = load(database, {"v": own}, [(value,)], AccessMode=mode, on_error=REDIRECT)
+    assert (database.rows("SELECT v FROM t"), len(ran.rows("bad"))) == (([], 1) if stored is None else ([(stored,)], 0))
 
 
 @pytest.mark.parametrize(

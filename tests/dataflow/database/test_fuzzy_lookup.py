@@ -46,3 +46,9 @@ def test_close_rivals_share_the_confidence(match):
     first, second = match([("Jon Smit", 1)], MaxOutputMatchesPerInput=2, MinSimilarity="0.5")
     assert (first[1], second[1]) == (1, 2)
     assert first[3] > second[3] > 0 and first[3] + second[3] == pytest.approx(1)
+
+
+def test_repeated_rows_each_get_their_match_and_equal_matches_share_the_confidence(database, match):
+    database.execute("INSERT clean VALUES (5, 'JON SMITH', 1)")
+    found = match([("jon smith", 1), ("Mery Major", 1)] * 2)
+    assert [(id, round(confidence, 2)) for _, id, _, confidence, _ in found] == [(1, 0.5), (3, 1)] * 2

@@ -1,0 +1,1 @@
+from tests.support.named_server import database  # noqa: F401
