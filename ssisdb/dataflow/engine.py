@@ -109,17 +109,17 @@ class Run:
         for stage in stages:  # Upstream first, so nothing more can arrive.
             stage.join()
 
+    def count(self, *, read: int = 0, written: int = 0) -> None:
+        """Add to the execution's counters, which can be watched while the flow runs."""
+        self.context.report(Counters(self.context.source, {"Rows read": read, "Rows written": written}))
+
     def _announce(self, text: str, code: int) -> None:
         self.context.information(text, code, PIPELINE)
 
     def _report_totals(self, stages: Sequence["Stage"]) -> None:
-        read = written = 0
         for stage in stages:
             component = stage.component
-            if not stage.definition.inputs:
-                read += stage.rows_out
             if isinstance(component, Destination) and stage.finished:
-                written += component.rows_written
                 self._announce(f'"{component.name}" wrote {component.rows_written} rows.', 0x4004300B)
                 if component.rows_ignored:
                     component.information(f"{component.rows_ignored} rows were not written; their errors are ignored.")
@@ -127,7 +127,6 @@ class Run:
                 component.warning(
                     f"{stage.error_rows_dropped} rows were redirected to the error output, which leads nowhere."
                 )
-        self.context.report(Counters(self.context.source, {"Rows read": read, "Rows written": written}))
 
 
 class Stage:
@@ -139,7 +138,7 @@ class Stage:
         self.pipeline = run.graph.pipeline
         self.cancellation = run.cancellation
         self.batch_rows = run.batch_rows
-        self.rows_before = self.rows_out = self.error_rows_dropped = 0
+        self.rows_before = self.rows_out = self.error_rows_dropped = self._written = 0
         self.finished = False
         self.open_inputs = {port.id for port in definition.inputs if port.id in run.graph.arriving}
         self._rows_in = dict.fromkeys(self.open_inputs, 0)
@@ -199,6 +198,7 @@ class Stage:
         self.rows_out += rows
         if not self.definition.inputs:
             self.rows_before = self.rows_out
+            self.run.count(read=rows)
         link = self.run.graph.leaving.get(output.id)
         if link is None or not rows:
             self.error_rows_dropped += rows if output.is_error_output else 0
@@ -291,6 +291,7 @@ class Stage:
         if batch is not None:
             self._rows_in[input.id] += batch.height
             self.call("ProcessInput", self.component.process, input, batch)
+            self._count_written()
             return
         self.call("ProcessInput", self._end, input)
         if self.finished:
@@ -316,6 +317,12 @@ class Stage:
         if (component.keeps_rows or isinstance(component, Destination)) and accounted != received:
             raise SsisError(f"It received {received} rows, but accounts for {accounted}.")
         self.finished = True
+        self._count_written()
+
+    def _count_written(self) -> None:
+        if isinstance(self.component, Destination):
+            self.run.count(written=self.component.rows_written - self._written)
+            self._written = self.component.rows_written
 
     def _end_outputs(self) -> None:
         for port in self.definition.outputs:

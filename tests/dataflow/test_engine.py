@@ -67,7 +67,9 @@ def test_counts_phases_and_totals_are_reported():
     phases = {(report.component, report.phase) for report in result.reports if type(report) is Phase}
     shared = {(name, phase) for name in ("Rows", "End") for phase in ("Validate", "PreExecute", "PostExecute")}
     assert phases == shared | {("Rows", "PrimeOutput"), ("End", "ProcessInput")}
-    assert [r.values for r in result.reports if type(r) is Counters] == [{"Rows read": 10, "Rows written": 10}]
+    counters = [report.values for report in result.reports if type(report) is Counters]
+    assert [values["Rows read"] for values in counters if values["Rows read"]] == [10]
+    assert [values["Rows written"] for values in counters if values["Rows written"]] == [4, 4, 2]
     assert '"End" wrote 10 rows.' in result.texts("OnInformation")
 
 
