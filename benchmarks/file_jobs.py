@@ -7,6 +7,7 @@ import polars as pl
 
 from tests.support import packages
 from tests.support.flows import REDIRECT, Flow
+from tests.support.flows_transforms import aggregate, sort
 
 SALES = {
     "id": "I4",
@@ -97,6 +98,15 @@ def loop_package(folder):
     flow.write_file(flow.read_file("", SALES, source, qualifier='"'), "", target, delimiter="|")
     loop = packages.for_each_file("Each file", str(folder / "in"), "*.csv", "file", flow.task(), retrieval=1)
     return packages.package(loop, flow.parts, packages.variable("file", "none.csv"))
+
+
+def blocking_package(source, target):
+    """File -> Sort -> Aggregate into as many groups as there are ids -> file."""
+    flow = Flow()
+    rows = sort(flow, flow.read_file(source, SALES, qualifier='"', each=_REDIRECTING), ["price"])
+    groups = aggregate(flow, rows, [("group", "id"), ("group", "customer"), ("sum", "quantity", "I8")])
+    flow.write_file(groups, target, delimiter="|")
+    return flow.package()
 
 
 def copy_package(source, target, columns=SALES, locale_id=None, written=None, **file):

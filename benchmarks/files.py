@@ -85,7 +85,9 @@ def sales(folder, scale):
     work = f"{rows:,} rows through five components"
     show(work, min(ours)[0], "Polars", min(theirs)[0], "<= 1.5")
     show("  in CPU time", min(ours)[1], "Polars", min(theirs)[1])
-    show(work, min(ours)[0], "pandas", baseline("pandas_sales", folder)[0], "<= 0.33")
+    pandas = baseline("pandas_sales", folder)
+    show(work, min(ours)[0], "pandas", pandas[0], "<= 0.33")
+    show("  in CPU time", min(ours)[1], "pandas", pandas[1])
 
 
 def loop(folder, scale):
@@ -102,14 +104,18 @@ def loop(folder, scale):
 
 
 def memory(folder, scale):
-    rows, peaks = 1_000_000 // scale, []
+    rows, peaks, spilling = 1_000_000, [], []  # Fewer rows would not fill the flow's few batches.
     part = file_jobs.sales(rows)
     for times in (1, 10):
         with (folder / "in.csv").open("wb") as file:
             for number in range(times):
-                part.write_csv(file, include_header=not number)
+                part.with_columns(pl.col("id") + number * rows).write_csv(file, include_header=not number)
         peaks.append(product(folder, file_jobs.copy_package(folder / "in.csv", folder / "out.csv"))[2])
+        if scale == 1:
+            spilling.append(product(folder, file_jobs.blocking_package(folder / "in.csv", folder / "out.csv"))[2])
     show(f"peak memory, {rows * 10:,} rows", peaks[1], f"{rows:,} rows", peaks[0], "<= 1.2, and < 600 MB", "MB")
+    if spilling:
+        show("  through Sort and Aggregate", spilling[1], f"{rows:,} rows", spilling[0], "bounded", "MB")
 
 
 def layouts(folder, scale):

@@ -4,7 +4,8 @@ from datetime import date, datetime, time, timedelta
 
 from python_calamine import CellError
 
-DAY_ZERO = datetime(1899, 12, 30)
+from ssisdb.datatypes.moments import DAY_ZERO
+
 MOMENTS = (date, datetime, time, timedelta)
 
 

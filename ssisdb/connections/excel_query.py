@@ -19,7 +19,8 @@ from python_calamine import CellError, CellErrorType
 from sqlglot import exp
 
 from ssisdb.connections.excel import Table, Workbook
-from ssisdb.connections.excel_cells import DAY_ZERO, MOMENTS, as_datetime, cell_text
+from ssisdb.connections.excel_cells import MOMENTS, as_datetime, cell_text
+from ssisdb.datatypes.moments import DAY_ZERO
 from ssisdb.errors import SsisError, Unsupported
 
 _TOKEN = re.compile(
