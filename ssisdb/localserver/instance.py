@@ -13,6 +13,7 @@ from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.errors import Ends, SqlError
 from ssisdb.localserver.records import MASTER, MODEL, MSDB, SA, SERVER, TEMPDB, DatabaseRecord, Principal
 from ssisdb.localserver.security import builtin, passwords
+from ssisdb.localserver.security.tokens import Identity, server_token
 from ssisdb.localserver.storage.database import Database
 from ssisdb.localserver.storage.folder import Folder
 from ssisdb.localserver.storage.locks import Locks
@@ -119,7 +120,8 @@ class Instance:
         from ssisdb.localserver.session import Session
 
         login = self.catalog.named(Principal, user)
-        if not self.verifier.matches(password, login.password if login else "") or not login:
+        proven = self.verifier.matches(password, login.password if login else "")
+        if not proven or not login or not server_token(self.catalog, Identity(login.sid), ()).may("CONNECT SQL"):
             raise SqlError(18456, f"Login failed for user '{user}'.", severity=14)
         if login.disabled:
             raise SqlError(18470, f"Login failed for user '{user}'. Reason: The account is disabled.", severity=14)

@@ -49,6 +49,8 @@ class Dependencies:
     read: set[int] = field(default_factory=set)
     held: set[int] = field(default_factory=set)  # read with a hint that keeps locks
     tables: dict[Table, None] = field(default_factory=dict)
+    written: set[int] = field(default_factory=set)
+    locks_first: bool = False  # it writes at once, so `written` is locked before its plan is trusted
     touches_tables: bool = False
     missing: bool = False  # a name that an earlier statement may yet create
 
@@ -200,6 +202,8 @@ class Binder:
             self.needs.tables[item] = None
             if permission != "SELECT":
                 self._check_writable(item)
+        if permission != "SELECT" and item.database > 0:
+            self.needs.written.add(item.database)
         self._chain(item, permission)
         self.needs.touches_tables |= item.database > 0 or item.database == TEMPORARY
         if item.database > 0 and not _FREE_HINTS.intersection(hints):

@@ -2,13 +2,16 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from ssisdb.localserver.compiler import api as compiler
+from ssisdb.localserver.ddl import places
 from ssisdb.localserver.errors import Ends, NotSupported, SqlError
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.data import load_target
@@ -120,8 +123,10 @@ def _load(
         target = load_target(binder, node.table)
         fires = "FIRE_TRIGGERS" in options
         # Rows go in unchecked unless CHECK_CONSTRAINTS is given, so that takes more than the right to insert.
-        if isinstance(target, Table) and "CHECK_CONSTRAINTS" not in options and (target.checks or target.foreign_keys):
+        unchecked = target if isinstance(target, Table) and "CHECK_CONSTRAINTS" not in options else None
+        if unchecked and (unchecked.checks or unchecked.foreign_keys):
             binder.demand(target, "ALTER")
+        binder.needs.locks_first = True
         if not fires and binder.triggers(target, "INSERT"):
             binder.demand(target, "ALTER")
         load = compiler.compile_load(
@@ -145,6 +150,8 @@ def _load(
                 if context.locker.cancelled.is_set():
                     raise Cancelled
                 count += load(frame, chunk)
+            if unchecked and count:
+                _distrust(frame, unchecked)
 
         return run
 
@@ -153,9 +160,18 @@ def _load(
     return count
 
 
+def _distrust(frame: Frame, table: Table) -> None:
+    checks = tuple(replace(each, trusted=False) for each in table.checks)
+    keys = tuple(replace(each, trusted=False) for each in table.foreign_keys)
+    if table.database > 0 and (checks, keys) != (table.checks, table.foreign_keys):
+        places.change(frame, table.database, [replace(table, checks=checks, foreign_keys=keys)])
+
+
 def _terminator(written: str) -> str:
-    if written.lower().startswith("0x"):
+    if re.fullmatch("0x([0-9a-f]{2})+", written.lower()):
         return bytes.fromhex(written[2:]).decode("latin-1").replace("\0", "") or "\0"
+    if not written:
+        raise NotSupported("An empty terminator")
     for escape, character in _ESCAPES.items():
         written = written.replace(escape, character)
     return written
@@ -180,14 +196,14 @@ def _records(file: BinaryIO, options: dict[str, str], width: int) -> Iterator[li
         raise NotSupported(f"The code page {page}") from None
     records: Iterator[list[str]]
     if is_csv:
-        if len(between) != 1 or _terminator(ending) not in ("\n", "\r\n"):
+        if len(between) != 1 or len(options.get("FIELDQUOTE", '"')) != 1 or _terminator(ending) not in ("\n", "\r\n"):
             raise NotSupported("FORMAT = 'CSV' with these terminators")
         records = csv.reader(reader, delimiter=between, quotechar=options.get("FIELDQUOTE", '"'), strict=True)
     else:
         lines = _lines(reader, _terminator(ending))
         records = ((line.removesuffix("\r") if ending == r"\n" else line).split(between, width - 1) for line in lines)
     try:
-        yield from islice(records, int(options.get("FIRSTROW", 1)) - 1, int(options.get("LASTROW", 0)) or None)
+        yield from islice(records, max(int(options.get("FIRSTROW", 1)) - 1, 0), int(options.get("LASTROW", 0)) or None)
     except (UnicodeError, csv.Error) as error:
         raise SqlError(
             4879, f"Bulk load failed: the file is not what the options say ({error}).", ends=Ends.BATCH

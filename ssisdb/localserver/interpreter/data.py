@@ -97,6 +97,7 @@ def _query(query: nodes.Query, binder: Binder) -> Action:
 def _change(change: nodes.Change, binder: Binder) -> Action:
     plan = compiler.compile_change(change, binder)
     command = _COMMANDS[type(change)]
+    binder.needs.locks_first = True
 
     def run(frame: Frame) -> None:
         context = frame.context
@@ -175,6 +176,7 @@ def _insert_results(insert: nodes.Insert, execute: tree.Execute, binder: Binder)
                 raise
             message = "Column name or number of supplied values does not match table definition."
             raise SqlError(213, message, state=7, ends=Ends.BATCH) from None
+        binder.needs.locks_first = True
         return lambda frame: load(frame, rows)
 
     def run(frame: Frame) -> None:

@@ -38,24 +38,39 @@ class Plan:
             return False
         return all(frame.scoped_table(name) is table for name, table in self.needs.scoped.items())
 
-    def admit(self, frame: "Frame") -> None:
-        """Check permissions, and take the locks that make reads repeatable."""
+    def admit(self, frame: "Frame") -> bool:
+        """Check permissions and take locks. False if a definition has changed while it waited for them."""
         context, needs = frame.context, self.needs
         if not context.sysadmin:
             for database in needs.entered:
                 frame.token(database)
             for item, permission in needs.permissions:
                 frame.require(item, permission)
-        if needs.touches_tables and "FMTONLY" not in context.switches:
-            context.begin_implicitly()
-        isolation = context.settings.isolation
-        if context.transaction.count:
-            for database in needs.read if isolation in _LOCKING_LEVELS else needs.held:
-                context.transaction.lock(context.store(database), keep=True)
+        if not needs.touches_tables or "FMTONLY" in context.switches:
+            return True
+        context.begin_implicitly()
+        valid = False
+        try:
+            valid = not self._lock(context) or unchanged(context, needs.catalogs)
+        finally:
+            if not valid:
+                context.transaction.settle()
+        return valid
+
+    def _lock(self, context: Context) -> bool:
+        """False if it needs no lock."""
+        needs, isolation, transaction = self.needs, context.settings.isolation, context.transaction
+        kept = (needs.read if isolation in _LOCKING_LEVELS else needs.held) if transaction.count else ()
+        written = sorted(needs.written) if needs.locks_first else ()
+        for database in kept:
+            transaction.lock(context.store(database), keep=True)
+        for database in written:
+            transaction.lock(context.store(database))
         if isolation == "SNAPSHOT":
             for table in needs.tables:
                 if table.database in needs.read:
                     _read_snapshot(context, table)
+        return bool(kept or written)
 
 
 def _read_snapshot(context: Context, table: Table) -> None:
@@ -107,8 +122,8 @@ class Step:
 
     def run(self, frame: "Frame") -> object:
         plan = self.plan(frame)
-        if plan.guarded:
-            plan.admit(frame)
+        while plan.guarded and not plan.admit(frame):
+            plan = self.plan(frame)
         return plan.action(frame)
 
 

@@ -32,7 +32,7 @@ DATABASE_ROLES: dict[int, tuple[str, tuple[str, ...]]] = {
     16393: ("db_denydatawriter", ("INSERT", "UPDATE", "DELETE")),
 }
 SERVER_ROLES: dict[int, tuple[str, tuple[str, ...]]] = {
-    SERVER_PUBLIC: ("public", ("VIEW ANY DATABASE",)),
+    SERVER_PUBLIC: ("public", ("VIEW ANY DATABASE", "CONNECT SQL")),
     3: ("sysadmin", ("CONTROL SERVER",)),
     4: ("securityadmin", ("ALTER ANY LOGIN",)),
     5: ("serveradmin", ("ALTER SETTINGS", "VIEW SERVER STATE")),

@@ -66,9 +66,10 @@ class Store:
 class Mark:
     """A point to roll back to: a savepoint, or the start of a statement. Stores join it as they are written."""
 
-    __slots__ = ("name", "stores", "undo", "variables")
+    __slots__ = ("depth", "name", "stores", "undo", "variables")
 
-    def __init__(self, name: str | None, undo: int) -> None:
+    def __init__(self, name: str | None, depth: int, undo: int) -> None:
+        self.depth = depth
         self.name = name
         self.undo = undo
         # SQLite's savepoint ("" if the store's own transaction began later), and the pending catalog.
@@ -161,11 +162,13 @@ class Transaction:
             self.lock(store)
             store.run("BEGIN IMMEDIATE")
             store.writing = True
-        for depth, mark in enumerate(self._marks):
-            if store not in mark.stores:
-                if not began:
-                    store.run(f"SAVEPOINT s{depth}")
-                mark.stores[store] = ("" if began else f"s{depth}", store.pending)
+        joined = len(self._marks)
+        while joined and store not in self._marks[joined - 1].stores:
+            joined -= 1
+        for mark in self._marks[joined:]:
+            if not began:
+                store.run(f"SAVEPOINT s{mark.depth}")
+            mark.stores[store] = ("" if began else f"s{mark.depth}", store.pending)
         return store
 
     def change(self, store: Store, put: Sequence[Entry] = (), remove: Sequence[Entry] = ()) -> None:
@@ -182,7 +185,7 @@ class Transaction:
 
     def __enter__(self) -> None:
         """Start an atomic statement. Outside a transaction, its end commits."""
-        mark = Mark(None, len(self._undo))
+        mark = Mark(None, len(self._marks), len(self._undo))
         self._marks.append(mark)
         self._statements.append(mark)
 
@@ -190,7 +193,7 @@ class Transaction:
         mark = self._statements.pop()
         if mark.variables:
             mark.variables.run("ROLLBACK TO statement; RELEASE statement" if failure else "RELEASE statement")
-        if mark in self._marks:
+        if mark.depth < len(self._marks) and self._marks[mark.depth] is mark:  # else a ROLLBACK came inside it
             if failure:
                 self._return_to(mark)
             self._release(mark)
@@ -211,7 +214,7 @@ class Transaction:
             self._settle()
 
     def save(self, name: str) -> None:
-        self._marks.append(Mark(name, len(self._undo)))
+        self._marks.append(Mark(name, len(self._marks), len(self._undo)))
 
     def rollback_to(self, name: str) -> bool:
         mark = next((mark for mark in reversed(self._marks) if mark.name == name), None)
@@ -224,10 +227,10 @@ class Transaction:
         for store, (savepoint, _) in mark.stores.items():
             if savepoint:
                 store.run(f"RELEASE {savepoint}")
-        del self._marks[self._marks.index(mark) :]
+        del self._marks[mark.depth :]
 
     def _return_to(self, mark: Mark) -> None:
-        del self._marks[self._marks.index(mark) + 1 :]
+        del self._marks[mark.depth + 1 :]
         for store, (savepoint, pending) in list(mark.stores.items()):
             store.pending = pending
             if savepoint and store.connection.in_transaction:

@@ -1,8 +1,10 @@
 """The objects of a database as system views show them: constraints among them, and only those that the user can see."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ssisdb.localserver.errors import NotSupported
 from ssisdb.localserver.interpreter.binder import SYSNAME_ID
 from ssisdb.localserver.interpreter.frame import Frame, MemoryTable
 from ssisdb.localserver.records import TEMPDB, DatabaseRecord
@@ -29,6 +31,7 @@ from ssisdb.localserver.security.tokens import Token
 from ssisdb.localserver.system import registry
 from ssisdb.localserver.values import metadata, python
 from ssisdb.localserver.values import types as t
+from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.types import Kind, SqlType, Value
 
 KIND_NAMES = {
@@ -170,6 +173,14 @@ def definition(frame: Frame, found: Listed) -> str | None:
     if isinstance(constraint, Check | Default):
         return parenthesized(constraint.text)
     return item.text or None if isinstance(item, Module) and not item.encrypted else None
+
+
+def property_of(known: Mapping[str, Any], name: str | None, missing: str) -> Any:
+    """NULL says that there is no such property. `missing` holds the starts of names for which that would be false."""
+    folded = fold(name or "")
+    if folded not in known and folded.startswith(tuple(missing.split())):
+        raise NotSupported(f"The property {name}")
+    return known.get(folded)
 
 
 def as_variant(value: Any) -> Value:

@@ -20,6 +20,8 @@ from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.types import Value
 
 _NAME = "nvarchar(776)"
+_MISSING_OF_OBJECTS = """isdeterministic isindexable isprecise issystemverified execisfirst execislast hasafter
+    hasinstead cnstiscolumn tableinsert tableupdate tabledelete"""
 _KIND_PROPERTIES = {
     "istable": ("U",),
     "isusertable": ("U",),
@@ -135,7 +137,7 @@ def _properties(frame: Frame, found: Listed) -> dict[str, Any]:
 @scalar("OBJECTPROPERTY", "int", "int", "sysname")
 def _object_property(frame: Frame, id: int | None, name: str | None) -> Any:
     found = listing.by_id(frame, id)
-    return _properties(frame, found).get(fold(name or "")) if found else None
+    return listing.property_of(_properties(frame, found), name, _MISSING_OF_OBJECTS) if found else None
 
 
 @scalar("OBJECTPROPERTYEX", "sql_variant", "int", "sysname")
@@ -183,7 +185,7 @@ def _column_property(frame: Frame, id: int | None, name: str | None, wanted: str
         "charmaxlen": of.length or None,
         **dict.fromkeys(("issparse", "ishidden", "iscolumnset", "generatedalwaystype", "isidnotforrepl"), 0),
     }
-    return known.get(fold(wanted or ""))
+    return listing.property_of(known, wanted, "isdeterministic isindexable isprecise usesansitrim")
 
 
 @scalar("INDEXPROPERTY", "int", "int", "sysname", "sysname")

@@ -186,6 +186,7 @@ for _verb in ("add", "drop"):
         f"ALTER SERVER ROLE @rolename {_verb} MEMBER @loginame",
     )
 
+sql_procedure("sp_db_vardecimal_storage_format", "@dbname sysname, @value varchar(3) AS RETURN;")  # always on
 sql_procedure("sp_updatestats", "@resample char(8) = 'NO' AS RETURN;")  # there are no statistics to go stale
 sql_procedure(
     "sp_who",

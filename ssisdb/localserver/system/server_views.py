@@ -11,10 +11,10 @@ from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.interpreter.context import Context
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.settings import ISOLATION_LEVELS
-from ssisdb.localserver.records import DatabaseRecord, Key
+from ssisdb.localserver.records import MASTER, TEMPDB, DatabaseRecord, Key
 from ssisdb.localserver.security.keys import MASTER_KEY_ID
 from ssisdb.localserver.system import messages
-from ssisdb.localserver.system.listing import as_variant
+from ssisdb.localserver.system.listing import as_variant, property_of
 from ssisdb.localserver.system.registry import Record, empty_view, scalar, view
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import canonical_name, fold
@@ -67,8 +67,12 @@ scalar("@@SERVERNAME", "sysname")(lambda _: _HOST)
 scalar("@@SERVICENAME", "sysname")(lambda _: "MSSQLSERVER")
 scalar("@@MICROSOFTVERSION", "int")(lambda _: MAJOR << 24 | BUILD)
 scalar("@@VERSION", "nvarchar(300)")(lambda _: f"Microsoft SQL Server 2022 (ssisdb local server) - {VERSION} (X64)")
-scalar("SERVERPROPERTY", "sql_variant", "sysname")(lambda _, name: as_variant(_PROPERTIES.get(fold(name or ""))))
 scalar("FULLTEXTSERVICEPROPERTY", "int", "sysname")(lambda _, name: 0)
+
+
+@scalar("SERVERPROPERTY", "sql_variant", "sysname")
+def _server_property(_: Frame, name: str | None) -> Value:
+    return as_variant(property_of(_PROPERTIES, name, "instancedefault buildclrversion collationid resourcelastupdate"))
 
 
 def _access(record: DatabaseRecord) -> str:
@@ -91,7 +95,7 @@ def _database_property(frame: Frame, name: str | None, wanted: str | None) -> Va
         "version": 957,
         **dict.fromkeys(("isautoclose", "isautoshrink", "isinstandby", "isfulltextenabled", "ispublished"), 0),
     }
-    return as_variant(known.get(fold(wanted or "")))
+    return as_variant(property_of(known, wanted, "is comparisonstyle sqlsortorder lastgoodcheck"))
 
 
 @scalar("COLLATIONPROPERTY", "sql_variant", "sysname", "sysname")
@@ -124,7 +128,11 @@ def _opens_master_key(frame: Frame, record: DatabaseRecord) -> bool:
     containment_desc nvarchar(60)='NONE', is_query_store_on bit=0""",
 )
 def _databases(frame: Frame, _: int) -> Iterator[Record]:
+    context = frame.context
+    sees_all = context.server_token.may("VIEW ANY DATABASE")
     for record in frame.server.all(DatabaseRecord):
+        if not (sees_all or record.id in (MASTER, TEMPDB, context.database) or record.owner == context.login.sid):
+            continue
         options, recovery = record.options, record.options.get("RECOVERY", "SIMPLE")
         level = options.get("COMPATIBILITY_LEVEL", "")
         yield {

@@ -1,5 +1,6 @@
 """Parses a batch into statements."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -152,7 +153,10 @@ class BatchParser(DefinitionParser):
     def _branch(self) -> Statement:
         self._branch_start = self.cursor.position
         statement = self._statement()
-        return tree.Block((statement, self._branch())) if isinstance(statement, tree.Label) else statement
+        if isinstance(statement, tree.Label):
+            with self.cursor.nested():
+                return tree.Block((statement, self._branch()))
+        return statement
 
     def _if(self) -> Statement:
         cursor = self.cursor
@@ -454,7 +458,11 @@ class BatchParser(DefinitionParser):
         table = self.object_name()
         cursor.expect("FROM")
         path = cursor.string()
-        return tree.BulkInsert(table, path, (), self.options_in_parentheses() if cursor.accept("WITH") else {})
+        options = self.options_in_parentheses() if cursor.accept("WITH") else {}
+        for name in ("FIRSTROW", "LASTROW"):
+            if not re.fullmatch(r"[0-9]{1,18}", options.get(name, "1")):
+                raise CompileError(102, f"Incorrect syntax near '{name}'.", severity=15)
+        return tree.BulkInsert(table, path, (), options)
 
     def _insert_bulk(self) -> Statement:
         cursor = self.cursor

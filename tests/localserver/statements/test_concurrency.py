@@ -98,6 +98,23 @@ def test_a_blocked_writer_can_be_cancelled_or_time_out(session, database):
         assert holder("COMMIT UPDATE t SET n += 10 SELECT n FROM t") == "11"
 
 
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("ALTER TABLE u ADD CHECK (n > 0)", "Msg 547"),
+        ("ALTER TABLE u ADD m int", "0,NULL"),
+        ("DROP TABLE u", "Msg 208"),
+    ],
+)
+def test_a_writer_that_waited_obeys_the_definition_that_it_finds(session, change, expected):
+    holder = session()
+    holder(f"BEGIN TRAN {change}")
+    waiting = session().blocked("INSERT u (n) OUTPUT inserted.* VALUES (0)")
+    holder("COMMIT")
+    assert waiting.result() == expected
+    assert holder("SET LOCK_TIMEOUT 0 DELETE t") == ""
+
+
 def test_kill_rolls_back_and_lets_others_go_on(session, database):
     holder = session()
     holder("BEGIN TRAN UPDATE t SET n = 1")

@@ -95,11 +95,27 @@ test_describing = scripts(
     EXEC sp_describe_first_result_set N'DELETE t' EXEC sp_describe_first_result_set N'SELECT b FROM absent' => - | Msg 208
     SELECT ROUTINE_TYPE, PARAMETER_NAME, p.DATA_TYPE FROM INFORMATION_SCHEMA.ROUTINES r JOIN INFORMATION_SCHEMA.PARAMETERS p ON p.SPECIFIC_NAME = r.SPECIFIC_NAME => PROCEDURE,@n,int
     SELECT LEFT(OBJECT_DEFINITION(OBJECT_ID('p')), 13) DECLARE @t TABLE (line nvarchar(255)) INSERT @t EXEC sp_helptext p SELECT LEFT(line, 13) FROM @t => CREATE PROC p | CREATE PROC p
+    SELECT OBJECTPROPERTY(OBJECT_ID('t'), 'NoSuchThing') PRINT OBJECTPROPERTY(OBJECT_ID('p'), 'IsDeterministic') => NULL | Msg 40514
     SELECT * FROM sys.dm_os_wait_stats GO EXEC sp_spaceused GO EXEC xp_cmdshell 'dir' => Msg 40514 | Msg 40514 | Msg 40514
     """,
     """CREATE TABLE t (a int NOT NULL, b nvarchar(5))
     GO CREATE PROC p @n int AS SET FMTONLY OFF INSERT t VALUES (1, 'x') SELECT * FROM t""",
 )
+
+
+def test_a_database_as_ssms_scripts_it(database):
+    name = f"[{database.name} scripted]"
+    options = """COMPATIBILITY_LEVEL = 150, ANSI_NULL_DEFAULT OFF, AUTO_UPDATE_STATISTICS ON, CURSOR_DEFAULT GLOBAL, DISABLE_BROKER,
+        TRUSTWORTHY OFF, PARAMETERIZATION SIMPLE, RECOVERY FULL, MULTI_USER, FILESTREAM( NON_TRANSACTED_ACCESS = OFF ),
+        TARGET_RECOVERY_TIME = 60 SECONDS, QUERY_STORE (OPERATION_MODE = READ_WRITE), READ_WRITE"""
+    script = rf"""CREATE DATABASE {name} CONTAINMENT = NONE
+        ON PRIMARY (NAME = N'data', FILENAME = N'C:\Data\x.mdf', SIZE = 8192KB, MAXSIZE = UNLIMITED, FILEGROWTH = 65536KB)
+        LOG ON (NAME = N'log', FILENAME = N'C:\Data\x.ldf', FILEGROWTH = 10%) WITH CATALOG_COLLATION = DATABASE_DEFAULT, LEDGER = OFF
+        GO IF (1 = FULLTEXTSERVICEPROPERTY('IsFullTextInstalled')) BEGIN EXEC {name}.[dbo].[sp_fulltext_database] @action = 'enable' END
+        {"".join(f" GO ALTER DATABASE {name} SET {option}" for option in options.split(","))}
+        GO EXEC sys.sp_db_vardecimal_storage_format N'x', N'ON'
+        GO SELECT compatibility_level, recovery_model_desc FROM sys.databases WHERE QUOTENAME(name) = '{name}'"""
+    assert transcript(database.connection, script) == "150,FULL"
 
 
 def test_several_databases(database):

@@ -121,6 +121,15 @@ def test_a_changed_password_and_a_disabled_login_take_effect(database, login):
         pymssql.connect("127.0.0.1", port=database.server.port, **login)
 
 
+def test_a_login_can_be_denied_the_list_of_databases_or_the_server(database, login):
+    database.execute(f"USE master DENY VIEW ANY DATABASE TO {database.name}")
+    with database.server.connect(**login) as connection:
+        assert transcript(connection, "SELECT name FROM sys.databases") == "master; tempdb"
+    database.execute(f"DENY CONNECT SQL TO {database.name}")
+    with pytest.raises(pytds.Error, match="Login failed"):
+        database.server.connect(**login)
+
+
 def test_no_password_is_stored(database, login):
     stored = b"".join(file.read_bytes() for file in database.server.data.glob("server.db*"))
     assert database.name.encode() in stored
