@@ -7,6 +7,7 @@ row costs only itself.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +23,7 @@ _Offsets = NDArray[np.intp]
 _CR, _LF = b"\r\n"
 # Stand in for a separator or a quote that Polars cannot take. Data that holds them is rewritten like any odd row.
 _SPARE_SEPARATOR, _SPARE_QUOTE = b"\x1f", b"\x1e"
+_SCAN_BYTES = 1 << 19
 _NONE: _Offsets = np.empty(0, np.intp)
 
 
@@ -120,7 +122,7 @@ class DelimitedSplitter:
             data += line_end
         array = np.frombuffer(data, np.uint8)
         has_returns = line_end == b"\n" and b"\r" in data
-        if has_returns and _outside(np.flatnonzero((array[:-1] == _CR) & (array[1:] != _LF)), quotes).size:
+        if has_returns and _outside(_lone_returns(array), quotes).size:
             return None
         opening, closing = quotes[0::2], quotes[1::2]
         if not (
@@ -242,7 +244,18 @@ class DelimitedSplitter:
 
 
 def _offsets(data: bytes, byte: int) -> _Offsets:
-    return np.flatnonzero(np.frombuffer(data, np.uint8) == byte) if byte in data else _NONE
+    array = np.frombuffer(data, np.uint8)
+    return _where(lambda part: array[part] == byte, array.size) if byte in data else _NONE
+
+
+def _lone_returns(array: NDArray[np.uint8]) -> _Offsets:
+    return _where(lambda part: (array[:-1][part] == _CR) & (array[1:][part] != _LF), array.size)
+
+
+def _where(test: Callable[[slice], NDArray[np.bool_]], size: int) -> _Offsets:
+    """Test a piece at a time, so that the masks stay in the processor's cache."""
+    starts = range(0, size, _SCAN_BYTES)
+    return np.concatenate([np.flatnonzero(test(slice(start, start + _SCAN_BYTES))) + start for start in starts])
 
 
 def _outside(offsets: _Offsets, quotes: _Offsets) -> _Offsets:

@@ -4,6 +4,7 @@ import io
 import re
 
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,13 @@ from ssisdb.dtsx.model import FlatFileColumn
 from ssisdb.errors import SsisError
 
 TEXT = DataType(Kind.WSTR)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_scans():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ssisdb.dataflow.flatfile.delimited._SCAN_BYTES", 7)
+        yield
 
 
 def delimited(delimiters, qualifier="", qualified=None, **options):
