@@ -118,6 +118,7 @@ def _moment(memory: Memory, values: Values, type: WireType) -> pl.Series:
     width = time_bytes(type.scale)
     ticks = (memory.read("<i8", values.starts) & (2 ** (8 * width) - 1)) * 10 ** (7 - type.scale)
     if type.name == "time":
+        ticks = np.minimum(ticks, TICKS_PER_DAY - 1)  # Babelfish rounds the last tick up to 24:00.
         return _series(pa.time64("ns"), values.null, np.where(values.null, 0, ticks * 100))
     ticks += _days(memory, values.starts + width) * TICKS_PER_DAY
     utc = _series(pa.int64(), values.null, np.where(values.null, 0, ticks))

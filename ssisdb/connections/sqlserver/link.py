@@ -213,6 +213,8 @@ class SqlServerLink(Link):
             raise
         finally:
             self.database = self.environment.database
+            if response.failed and kind == RPC:  # A procedure may have stopped inside its transaction.
+                self._counted = None
 
     def execute_sql_start(self, text: str, declarations: str) -> bytes:
         """The start of a call of sp_executesql; the parameters' values follow it."""

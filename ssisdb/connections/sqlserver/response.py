@@ -86,6 +86,7 @@ class Response:
         self._outputs: list[tuple[int, object]] = []
         self.return_value: int | None = None
         self.info = ""
+        self.failed = False
         self._errors: list[tuple[int, int, str]] = []
 
     def __iter__(self) -> Iterator[int]:
@@ -167,4 +168,5 @@ class Response:
         if token == Token.INFO:
             self.info = text
         elif len(self._errors) < _MAX_MESSAGES:
+            self.failed = True
             self._errors.append((number, severity, text))

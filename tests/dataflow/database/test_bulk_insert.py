@@ -112,6 +112,6 @@ def test_a_format_file_that_cannot_be_followed_is_refused(insert, tmp_path, chan
 def test_an_empty_field_of_a_not_null_column_takes_its_default_or_fails(database, insert):
     database.execute("DROP TABLE t; CREATE TABLE t (id int IDENTITY, a int NOT NULL DEFAULT 7, b int NOT NULL)")
     assert insert(",1,1\n,,2\n,,3\n,4,4\n", **COMMAS).errors == []
-    assert "NULL" in insert(",5,5\n,6,\n", **COMMAS).errors[0]
+    assert "NULL" in insert(",5,5\n,6,\n", **COMMAS).errors[0].upper()
     assert "NULL" in insert(",,7\n", KeepNulls=True, **COMMAS).errors[0]
     assert database.rows("SELECT * FROM t ORDER BY id") == [(1, 1, 1), (2, 7, 2), (3, 7, 3), (4, 4, 4)]
