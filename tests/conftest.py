@@ -5,9 +5,7 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
 
-pytest_plugins = [
-    f"tests.support.{name}" for name in ("server", "catalog", "site") if (ROOT / f"tests/support/{name}.py").exists()
-]
+pytest_plugins = ["tests.support.server", "tests.support.catalog", "tests.support.site"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
