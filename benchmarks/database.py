@@ -1,8 +1,8 @@
 """Packages against bare driver calls: python -m benchmarks.database [--quick] [--server CONNECTION] [PART...]
 
-The parts are memory, load, export, command, lookup, members, dimension, history and loop. They run on a new local
-server, or in the database that --server names, where they drop and create bench_sales and bench_set. Each job runs on
-a few rows first, so that imports are not counted. A rate in CPU time leaves the server out; one in wall time does not.
+They run on a new local server, or in the database that --server names, where they drop and create objects named
+bench_*. Each job runs on a few rows first, so that imports are not counted. A rate in CPU time leaves the server out;
+one in wall time does not.
 """
 
 import argparse
@@ -10,7 +10,7 @@ import csv
 import platform
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
 from importlib.metadata import files
 from pathlib import Path
@@ -32,7 +32,7 @@ from ssisdb.expressions import compile_expression
 from ssisdb.runtime.execution import run_package
 from ssisdb.settings import Settings
 from tests.support import flows_database as components
-from tests.support.flows import IGNORE, Flow
+from tests.support.flows import IGNORE, REDIRECT, Flow
 from tests.support.packages import bind, for_loop, oledb, package, sql, variable
 from tests.support.server import Database, Server
 
@@ -159,6 +159,73 @@ def export(bench):
     show("table to file", rate, "pyodbc fetchall and csv", rates(theirs, rows), CPU=">= 4")
 
 
+def shapes(bench):
+    """Table to table, for rows unlike the sales above."""
+    cases = {
+        "200 columns": (
+            10_000,
+            {f"c{n}": [("int", "I4", "n"), ("nvarchar(9)", "WSTR,9", "N'é'")][n % 2] for n in range(200)},
+        ),
+        "Cyrillic and GUIDs": (
+            100_000,
+            {"s": ("nvarchar(40)", "WSTR,40", "N'Товар ' + STR(n)"), "g": ("uniqueidentifier", "GUID", "NEWID()")},
+        ),
+        "20 kB texts": (5_000, {"s": ("nvarchar(max)", "NTEXT", "REPLICATE(CAST(STR(n) AS nvarchar(max)), 1000)")}),
+    }
+    for name, (rows, columns) in cases.items():
+        rows //= bench.scale
+        bench.table("bench_sales", rows)
+        for table in ("bench_from", "bench_to"):
+            bench.odbc.execute(f"DROP TABLE IF EXISTS {table}")
+            bench.odbc.execute(
+                f"CREATE TABLE {table} ({', '.join(f'{c} {type}' for c, (type, _, _) in columns.items())})"
+            )
+        values = ", ".join(value for _, _, value in columns.values())
+        bench.odbc.execute(f"INSERT bench_from SELECT {values} FROM (SELECT id AS n FROM bench_sales) numbers")
+
+        def ours(rows, columns=columns):
+            flow, types = Flow(), {column: type for column, (_, type, _) in columns.items()}
+            components.destination(
+                flow, components.source(flow, types, sql=f"SELECT TOP {rows} * FROM bench_from"), "bench_to"
+            )
+            return lambda: bench.run(flow)
+
+        def theirs(rows, columns=columns):
+            markers = ", ".join("?" * len(columns))
+            cursor = bench.odbc.cursor()
+            cursor.fast_executemany = True
+            query = f"SELECT TOP {rows} * FROM bench_from"
+            return lambda: cursor.executemany(
+                f"INSERT bench_to VALUES ({markers})", bench.odbc.execute(query).fetchall()
+            )
+
+        show(f"copy, {name}", rates(ours, rows), "pyodbc fast_executemany", rates(theirs, rows // 5))
+
+
+def refusals(bench):
+    """A fast load that redirects duplicate keys."""
+    for every in (1000, 1):
+
+        def prepared(rows, every=every):
+            bench.table("bench_sales", rows, ", PRIMARY KEY (id)")
+            bench.odbc.execute(f"DELETE bench_sales WHERE id % {every} > 0")
+
+        def ours(rows, prepared=prepared):
+            prepared(rows)
+            flow, source = bench.reading(bench.file(rows))
+            flow.collect(components.destination(flow, source, "bench_sales", on_error=REDIRECT), columns=["id"])
+            return lambda: bench.run(flow)
+
+        def theirs(rows, prepared=prepared):
+            prepared(rows)
+            return per_row(bench, "INSERT bench_sales VALUES (?, ?, ?, ?, ?, ?)", list(SALES))(rows)
+
+        rows = (5000 if every == 1 else 50_000) // bench.scale
+        rate = rates(ours, rows)
+        assert bench.value("SELECT COUNT(*) FROM bench_sales") == rows
+        show(f"load, 1 in {every} refused", rate, "pyodbc, a call a row", rates(theirs, 5000 // bench.scale))
+
+
 def per_row(bench, statement, columns):
     """A baseline of one prepared call a row."""
 
@@ -167,8 +234,9 @@ def per_row(bench, statement, columns):
 
         def loop():
             for row in values:
-                if cursor.execute(statement, row).description:
-                    cursor.fetchall()
+                with suppress(pyodbc.IntegrityError):
+                    if cursor.execute(statement, row).description:
+                        cursor.fetchall()
 
         return loop
 
@@ -348,11 +416,12 @@ def memory(bench):
 
 
 def main():
-    parts = {part.__name__: part for part in (memory, load, export, command, lookup, members, dimension, history, loop)}
+    every = (memory, load, export, shapes, refusals, command, lookup, members, dimension, history, loop)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a fifth of the rows")
     parser.add_argument("--server", help="a connection string with a SQL login")
-    parser.add_argument("parts", nargs="*")
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     arguments = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

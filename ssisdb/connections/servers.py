@@ -71,7 +71,7 @@ def resolve(saved: ConnectionString, creation_name: str, servers: Mapping[str, s
         raise Unsupported(f"The provider {provider or refused[0]}")
     name = saved_name(saved)
     mapping = find_mapping(servers, name)
-    if any(given.get(key, "").lower() == "enabled" for given in (saved, mapping or {}) for key in _ALWAYS_ENCRYPTED):
+    if any(given.get(key, "").lower() == "enabled" for given in (saved, mapping or saved) for key in _ALWAYS_ENCRYPTED):
         raise Unsupported("Always Encrypted")  # Its columns would be read as ciphertext.
     options = _unmapped(saved, creation_name, name) if mapping is None else _mapped(saved, mapping)
     own_login = mapping is None or not any(key in mapping for key in _LOGIN_KEYS)

@@ -196,11 +196,11 @@ def test_only_the_bad_rows_are_redirected(postgres, settings):
     assert numbers(postgres) == [n for n in range(1, 100) if n not in odd]
 
 
-@pytest.mark.parametrize(("settings", "place", "kept"), [(ODBC_DESTINATION, "Row 35:", 34), ({}, "Rows 21 to 40:", 0)])
-def test_a_failure_names_its_rows(postgres, settings, place, kept):
+@pytest.mark.parametrize(("settings", "kept"), [(ODBC_DESTINATION, 34), ({}, 0)])
+def test_a_failure_names_its_row(postgres, settings, kept):
     flow = Flow(batch_rows=20)
     destination(flow, flow.rows({"n": "I4"}, [(3 if n == 35 else n,) for n in range(1, 50)]), "t", **settings)
-    assert place in run_on(postgres, flow).failure
+    assert "Row 35:" in run_on(postgres, flow).failure
     assert numbers(postgres) == list(range(1, kept + 1))
 
 

@@ -2,7 +2,19 @@ import pytest
 
 from tests.support.flows import Flow
 from tests.support.flows_database import SAVED, command, destination, servers, source
-from tests.support.packages import chain, constraint, oledb, package, result, sequence, sql, variable
+from tests.support.packages import (
+    chain,
+    constraint,
+    execute_package,
+    for_loop,
+    ispac,
+    oledb,
+    package,
+    result,
+    sequence,
+    sql,
+    variable,
+)
 from tests.support.running import run
 
 REQUIRED, NOT_SUPPORTED = 2, 0
@@ -104,3 +116,32 @@ def test_a_fast_load_reaches_a_temp_table(database, execute):
     ran = execute(tasks, retain=True)
     assert ran.succeeded, ran.errors
     assert numbers(database) == [1, 2]
+
+
+def test_a_package_that_never_commits_does_not_succeed(database, execute):
+    ran = execute(sql("Write", "db", "BEGIN TRAN; INSERT t VALUES (1)"), retain=True)
+    assert 'transaction open on "db"' in ran.errors[0] and not ran.succeeded
+    assert numbers(database) == []
+
+
+def test_one_transaction_spans_two_databases_of_a_server(database, execute):
+    more = {"OTHER": database.connection_string + ";Database=master"}
+    where = sql("Ask", "other", "SELECT DB_NAME()", result("0", "name"))
+    tasks = chain(sql("One", "db", "INSERT t VALUES (1)"), where, sql("Two", "db", "INSERT t VALUES (2)"))
+    ran = execute(
+        oledb("other", "Data Source=OTHER"), variable("name", ""), tasks, more=more, TransactionOption=REQUIRED
+    )
+    assert (ran.errors, ran.variables["name"], numbers(database)) == ([], "master", [1, 2])
+
+
+@pytest.mark.parametrize(("last", "kept"), [("SELECT 1", [1, 2, 3]), ("SELECT 1 / 0", [])])
+def test_a_child_with_a_retained_connection_joins_its_parents_transaction(database, last, kept):
+    database.execute("CREATE TABLE t (n int)")
+    child = package(oledb("db", SAVED, Retain=True), sql("Add", "db", "INSERT t SELECT COUNT(*) + 1 FROM t"))
+    calls = for_loop("Loop", "@n = 0", "@n < 3", "@n = @n + 1", execute_package("Call", "Child.dtsx"))
+    parent = package(
+        oledb("db", SAVED), variable("n", 0), chain(calls, sql("Last", "db", last)), TransactionOption=REQUIRED
+    )
+    project = ispac("Project", {"Parent.dtsx": parent, "Child.dtsx": child})
+    assert run("Parent.dtsx", project=project, servers=servers(database)).succeeded == bool(kept)
+    assert numbers(database) == kept

@@ -20,6 +20,8 @@ from ssisdb.dtsx.pipeline import Column, Disposition, Port
 from ssisdb.errors import SsisError
 
 ONE_COMMIT = 2**31 - 1
+# SQL Server compresses a load into a columnstore only from this size; a smaller one goes to its slow delta store.
+_LOAD_ROWS, _LOAD_BYTES = 102_400, 32 << 20
 _CODES = WriteCodes(ConversionCodes(-1071607689, -1071607688, -1071607686), integrity=-1071607683, other=-1071607685)
 
 
@@ -59,16 +61,24 @@ class DatabaseDestination(DatabaseComponent, Destination):
         self._tolerant = self.input.on_error in (Disposition.IGNORE, Disposition.REDIRECT)
         self._one_commit = self._bulk is not None and not 0 < self._bulk.commit_rows < ONE_COMMIT
         self._first_row = 1
+        self._gathered: list[pl.DataFrame] = []
+        self._gathered_rows = self._gathered_bytes = 0
         if self._one_commit and (self._tolerant or self.database.shared or self._contended()):
             self._spool = BlockSpool()
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
-        if self._spool is None:
+        if not self._one_commit:
             self._write(batch)
-        else:
-            self._spool.add(Block([Field(name, DataType(Kind.NULL)) for name in batch.columns], batch.get_columns()))
+            return
+        self._gathered.append(batch)
+        self._gathered_rows += batch.height
+        self._gathered_bytes += int(batch.estimated_size())
+        if self._gathered_rows >= _LOAD_ROWS or self._gathered_bytes >= _LOAD_BYTES:
+            self._pass_gathered()
 
     def finish(self) -> None:
+        if self._gathered:
+            self._pass_gathered()
         if self._spool is None:
             self._commit()
         elif self._tolerant:
@@ -109,6 +119,14 @@ class DatabaseDestination(DatabaseComponent, Destination):
             other.kind in (COMMAND, *DESTINATIONS) or self.touches(other, self.definition)
             for other in self.neighbours()
         )
+
+    def _pass_gathered(self) -> None:
+        batch = pl.concat(self._gathered, rechunk=True)
+        self._gathered, self._gathered_rows, self._gathered_bytes = [], 0, 0
+        if self._spool is None:
+            self._write(batch)
+        else:
+            self._spool.add(Block([Field(name, DataType(Kind.NULL)) for name in batch.columns], batch.get_columns()))
 
     def _write_spooled(self, spool: BlockSpool) -> None:
         for block in spool:

@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+from ssisdb.dataflow.database import destination as destination_module
 from tests.support import packages
 from tests.support.flows import IGNORE, REDIRECT, Flow
 from tests.support.flows_database import destination, run_on, source
@@ -40,6 +41,12 @@ EXTREMES = {
     "ntext": ("NTEXT", "N''", "N'Ж'"),
     "image": ("IMAGE", "0x01", "0xD1D2"),
 }
+
+
+@pytest.fixture(autouse=True)
+def small_loads(monkeypatch):
+    """So that a few rows make several loads in one transaction."""
+    monkeypatch.setattr(destination_module, "_LOAD_ROWS", 2)
 
 
 def load(database, types, rows, table="t", *, batch_rows=None, **settings):
@@ -184,3 +191,12 @@ def test_the_sql_server_destination_takes_a_range_of_rows(database):
 def test_a_missing_column_fails_validation(database):
     database.execute("CREATE TABLE t (n int)")
     assert 'no column "m"' in load(database, {"m": "I4"}, [(1,)]).failure
+
+
+def test_small_batches_are_gathered_into_larger_loads(database, monkeypatch):
+    monkeypatch.setattr(destination_module, "_LOAD_ROWS", 5)
+    database.execute("CREATE TABLE t (n int); CREATE TABLE log (n int)")
+    database.execute("CREATE TRIGGER logged ON t AFTER INSERT AS INSERT log SELECT COUNT(*) FROM inserted")
+    rows = [(n,) for n in range(13)]
+    assert load(database, {"n": "I4"}, rows, batch_rows=2, FastLoadOptions="FIRE_TRIGGERS").errors == []
+    assert database.rows("SELECT n FROM log ORDER BY n") == [(1,), (6,), (6,)]

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 import trustme
 from pyftpdlib.authorizers import DummyAuthorizer
-from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+from pyftpdlib.handlers import DTPHandler, FTPHandler, TLS_FTPHandler
 from pyftpdlib.ioloop import IOLoop
 from pyftpdlib.servers import FTPServer
 
@@ -145,6 +145,19 @@ def test_a_failure_says_why_and_changes_nothing(site, arguments, settings, cause
     (error,) = site.run(*arguments, **settings).errors
     assert cause in error and "Secret" not in error
     assert (list(files(site.remote)), list(files(site.local))) == (["a.csv"], ["b.csv"])
+
+
+def test_a_download_that_breaks_off_leaves_the_old_file(start_site):
+    class Breaking(DTPHandler):
+        def send(self, data):
+            super().send(data[:3])
+            raise OSError("the disk failed")
+
+    site = start_site(dtp_handler=Breaking, use_sendfile=False)
+    write(site.remote, "a.csv")
+    (site.local / "a.csv").write_text("old")
+    assert "426" in site.run("Receive", r"C:\Data", "/a.csv", TaskOverwriteDest=True).errors[0]
+    assert files(site.local) == {"a.csv": b"old"}
 
 
 def test_a_listed_name_cannot_choose_the_local_folder(site):

@@ -47,11 +47,11 @@ def mail_server():
         yield start
 
 
-def send(mapping, *parts, task=(), paths=None, **attributes):
+def send(mapping, *parts, task=(), paths=None, name="mail.corp", **attributes):
     attributes = {"From": "etl@example.com", "To": "ann@example.com", **attributes}
     manager = smtp_connection("smtp", "SmtpServer=mail.corp;UseWindowsAuthentication=False;EnableSsl=False;")
     saved = package(manager, *parts, send_mail("Mail", "smtp", *task, **attributes))
-    return run(saved, servers={"mail.corp": mapping}, paths=paths)
+    return run(saved, servers={name: mapping}, paths=paths)
 
 
 def test_a_mail_has_its_recipients_text_and_attachments(mail_server, tmp_path):
@@ -85,6 +85,12 @@ def test_the_text_may_come_from_a_variable_or_a_file(mail_server, tmp_path, kind
     parts = variable("text", "42 rows"), file_connection("body", tmp_path / "body.txt")
     assert send(mailbox.mapping, *parts, MessageSourceType=kind, MessageSource=source).errors == []
     assert mailbox.message().get_content().strip() == "42 rows"
+
+
+def test_one_mapping_may_cover_every_mail_server(mail_server):
+    mailbox = mail_server()
+    assert send(mailbox.mapping, name="SMTP:*", Subject="Done").errors == []
+    assert mailbox.message()["Subject"] == "Done"
 
 
 def test_a_line_break_adds_no_header(mail_server):
