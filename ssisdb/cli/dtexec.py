@@ -2,6 +2,7 @@
 
 import os
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
@@ -89,6 +90,9 @@ def dtexec_command(
     except (SsisError, typer.BadParameter) as error:
         typer.echo(f"error: {error}", err=True)
         exit_code = error.exit_code if isinstance(error, _NotRun) else ExitCode.BAD_COMMAND
+    except Exception:
+        traceback.print_exc()
+        exit_code = ExitCode.BAD_COMMAND  # dtexec's code for an internal error too.
     raise typer.Exit(exit_code)
 
 

@@ -11,6 +11,7 @@ from ssisdb.jobs.records import HistoryRow, Job, Outcome
 
 _LONGEST_PAUSE_SECONDS = 0.5
 _AGENT_START_SECONDS = 3.0
+_MOST_ROWS = 2000  # More than a job keeps.
 
 _JOBS = """
 SELECT job_id, name, enabled, description, category, state, last_outcome, last_run, last_seconds
@@ -21,7 +22,7 @@ SELECT
     handled_until, freq_type, freq_interval, freq_subday_type, freq_subday_interval, freq_relative_interval,
     freq_recurrence_factor, active_start_date, active_end_date, active_start_time, active_end_time
 FROM ssis_jobs.job_plans ORDER BY schedule_id"""
-_STATE = "SELECT job_id, state, ended_run, has_agent FROM ssis_jobs.job_states WHERE name = @name"
+_STATE = "SELECT job_id, ended_run, has_agent FROM ssis_jobs.job_states WHERE"
 _HISTORY = """
 SELECT TOP (@limit)
     instance_id, job_name, step_id, step_name, outcome, start_time, seconds, retries, message, execution_id
@@ -53,29 +54,33 @@ class Jobs:
 
     def run(self, name: str, step: str | None = None) -> list[HistoryRow]:
         """Start a job, wait for its end, and return the rows of that run: oldest first, so its outcome last."""
-        job_id = self._state(name)[0]
+        job_id = self._id(name)
         before = max((row.instance_id for row in self.history(name, 1)), default=0)
         self.start(name, step)
         pause, served = 0.02, time.monotonic()
         while True:
             time.sleep(pause := min(pause * 1.2, _LONGEST_PAUSE_SECONDS))
-            _, _, ended_run, has_agent = self._state(name)
+            if not (found := self._rows(f"{_STATE} job_id = @id", id=job_id)):
+                raise CatalogError(
+                    f"The job {name} was deleted, with its outcome: by somebody, or by its @delete_level."
+                )
+            _, ended_run, has_agent = found[0]
             if (ended_run or 0) > before:
                 break
             if has_agent:
                 served = time.monotonic()
             elif time.monotonic() > served + _AGENT_START_SECONDS:
                 raise CatalogError(f"No agent is running, so the job {name} waits. Start one with `ssisdb agent`.")
-        where = "WHERE job_id = @job_id AND instance_id > @before AND instance_id <= @last AND outcome < 6"
-        return self._history(
-            f"{where} ORDER BY instance_id", limit=10_000, job_id=job_id, before=before, last=ended_run
-        )
+        clauses = "WHERE job_id = @id AND instance_id > @before AND outcome < 6 ORDER BY instance_id"
+        rows = self._history(clauses, limit=_MOST_ROWS, id=job_id, before=before)
+        # A schedule may have started it again since.
+        return rows[: next((at + 1 for at, row in enumerate(rows) if row.step_id == 0), None)]
 
     def history(self, name: str | None = None, limit: int = 100) -> list[HistoryRow]:
         """The newest first."""
         if name is None:
             return self._history("ORDER BY instance_id DESC", limit=limit)
-        return self._history("WHERE job_id = @id ORDER BY instance_id DESC", limit=limit, id=self._state(name)[0])
+        return self._history("WHERE job_id = @id ORDER BY instance_id DESC", limit=limit, id=self._id(name))
 
     def _history(self, clauses: str, **values: object) -> list[HistoryRow]:
         return [
@@ -83,9 +88,9 @@ class Jobs:
             for instance_id, job, step_id, step, outcome, *rest in self._rows(f"{_HISTORY} {clauses}", **values)
         ]
 
-    def _state(self, name: str) -> Row:
-        if found := self._rows(_STATE, name=name):
-            return found[0]
+    def _id(self, name: str) -> UUID:
+        if found := self._rows(f"{_STATE} name = @name", name=name):
+            return UUID(str(found[0][0]))
         raise CatalogError(f"The job {name} does not exist, or you may not see it. `ssisdb jobs` lists them.")
 
     def _rows(self, sql: str, /, **values: object) -> list[Row]:

@@ -39,8 +39,8 @@ class JobQueue:
         connection = self._connections.mine()
         return connection.call(f"ssis_queue.{procedure}", session_id=self._session_id, **arguments).results
 
-    def join(self, timezone: str | None) -> None:
-        self._call("join_jobs", timezone=timezone)
+    def join(self, timezone: str | None, offset_minutes: int | None) -> None:
+        self._call("join_jobs", timezone=timezone, offset_minutes=typed(offset_minutes, "int"))
 
     def poll(self, accepting: bool) -> Poll:
         ((now, zone_name),), turns, plans = self._call("poll_jobs", accepting=accepting)

@@ -6,9 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from ssisdb.cancellation import Cancellation
 from ssisdb.catalog.codes import Status
@@ -48,9 +49,10 @@ class JobRunner:
         self._wake = threading.Event()
         self._closed = threading.Event()
         self._last_turn = -math.inf
+        self._offset_minutes: int | None = None
 
     def start(self) -> None:
-        self._queue.join(self._settings.timezone)
+        self._join()
         threading.Thread(target=self._keep_polling, name="jobs", daemon=True).start()
 
     def stop(self, patient: Callable[[], bool]) -> None:
@@ -66,6 +68,15 @@ class JobRunner:
         self._closed.set()
         self._wake.set()
         self._threads.shutdown(wait=False)
+
+    def _join(self) -> None:
+        offset_minutes = self._own_offset()
+        self._queue.join(self._settings.timezone, offset_minutes)
+        self._offset_minutes = offset_minutes
+
+    def _own_offset(self) -> int | None:
+        offset = datetime.now(ZoneInfo(self._settings.timezone)).utcoffset() if self._settings.timezone else None
+        return None if offset is None else offset // timedelta(minutes=1)
 
     def _await_idle(self, seconds: float) -> bool:
         with self._changed:
@@ -91,6 +102,8 @@ class JobRunner:
             self._wake.wait(pause)
 
     def _poll(self) -> float:
+        if self._own_offset() != self._offset_minutes:
+            self._join()
         with self._polling:
             poll = self._queue.poll(self._accepting())
             answered = time.monotonic()

@@ -20,6 +20,16 @@ from ssisdb.settings import Settings
 KEPT_CHARACTERS = 50_000  # Of a step's output in the history. Its output file gets all.
 
 _ROWS_IN_HISTORY = 4 | 8 | 16 | 32
+# A step can outlive its agent's lease. Its session holds this lock, so that the job's next run does not overlap it.
+# It is taken in tempdb, which all of the job's steps share, unless the server is Azure SQL Database.
+_LOCK = """
+DECLARE @granted int, @take nvarchar(400) = N'EXEC @granted = sp_getapplock N''ssisdb job {job_id}'', N''Exclusive'',
+    N''Session'', {milliseconds};';
+IF CAST(SERVERPROPERTY('EngineEdition') AS int) <> 5
+    SET @take = N'USE tempdb; ' + @take;
+EXEC sp_executesql @take, N'@granted int OUTPUT', @granted OUTPUT;
+SELECT @granted;"""
+_LOCK_MILLISECONDS = 3000  # The session of the step before may still be closing.
 
 
 class _Output:
@@ -59,7 +69,7 @@ def run_tsql_step(step: Step, settings: Settings, cancellation: Cancellation) ->
             return output.result(Outcome.CANCELED, "The step was stopped.")
         except DatabaseError as error:
             verdict = f"The step failed. {error} (Error {error.number})"
-            return output.result(Outcome.FAILED, verdict, error.number, getattr(error, "severity", 0))
+            return output.result(Outcome.FAILED, verdict, error.number, error.severity)
         except SsisError as error:
             return output.result(Outcome.FAILED, f"The step failed. {error}")
         return output.result(Outcome.SUCCEEDED, "The step succeeded.")
@@ -79,17 +89,24 @@ def _connect(step: Step, settings: Settings) -> SqlServerLink:
 def _run(link: SqlServerLink, step: Step, command: str, output: _Output, cancellation: Cancellation) -> None:
     link.cancellation = cancellation
     try:
+        if _number(link, _LOCK.format(job_id=step.job_id, milliseconds=_LOCK_MILLISECONDS)) < 0:
+            raise SsisError("A step of this job's last run, whose agent stopped answering, still has its session open.")
         link.run("SET QUOTED_IDENTIFIER OFF")  # As SQL Server Agent has it.
         if step.database_user_name:
             link.run("EXECUTE AS USER = N'{}'".format(step.database_user_name.replace("'", "''")))
         for batch in split_batches(command):
             for _ in range(batch.repeat):
                 _run_batch(link, batch.text, output)
-        counted = link.run("SELECT @@TRANCOUNT").first
-        if counted and counted.rows[0][0]:
+        if _number(link, "SELECT @@TRANCOUNT"):
             raise SsisError("It left a transaction open, which was rolled back.")
     finally:
         link.rollback()  # Before a retry, or the next step, meets its locks.
+
+
+def _number(link: SqlServerLink, query: str) -> int:
+    first = link.run(query).first
+    assert first is not None
+    return int(str(first.rows[0][0]))
 
 
 def _run_batch(link: SqlServerLink, text: str, output: _Output) -> None:

@@ -17,6 +17,18 @@ NOT_FOUND = 0x80012017
 _STEP = re.compile(r"\\(?P<child>[^\\.]+)|\.(?P<member>\w+)(?:\[(?P<item>.*?)\](?=$|\\|\.\w))?")
 # A configuration may list every property of a variable. These change nothing in a run.
 _DESCRIPTIVE = {"Name", "Namespace", "Description", "IncludeInDebugDump"}
+# dtexec's own examples write these in lower case.
+_WORDS = (
+    "Properties",
+    "Variables",
+    "Parameters",
+    "Connections",
+    "LogProviders",
+    "EventHandlers",
+    "Executables",
+    "Value",
+)
+_MEMBERS = {word.lower(): word for word in _WORDS}
 
 _Target = Node | Settable | Slot
 
@@ -63,6 +75,7 @@ def _resolve(root: Node, path: str) -> tuple[_Target, str, Node]:
             raise PathNotFound(path, f"{path[position:]} is not understood.")
         position = step.end()
         child, member, item = step.group("child", "member", "item")
+        member = _MEMBERS.get((member or "").lower(), member)
         if member == "Properties" and item is not None:
             name = item
         elif member and item is None and member != "ForEachEnumerator":

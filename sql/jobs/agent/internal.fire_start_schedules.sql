@@ -27,7 +27,7 @@ BEGIN
         SELECT job_id, MIN(schedule_id)
         FROM internal.active_schedules
         WHERE freq_type = 64 AND changed_time <= @start_time
-            AND internal.agent_date(@start_time) BETWEEN active_start_date AND active_end_date
+            AND (SELECT today FROM internal.job_today) BETWEEN active_start_date AND active_end_date
         GROUP BY job_id;
     WHILE EXISTS (SELECT 1 FROM @due WHERE n = @n)
     BEGIN

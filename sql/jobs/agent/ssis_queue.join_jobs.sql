@@ -1,7 +1,9 @@
 -- Notes the start of an agent. One without a time zone follows a running agent that has one.
+-- An agent calls again when its zone's offset has changed.
 CREATE OR ALTER PROCEDURE ssis_queue.join_jobs
     @session_id uniqueidentifier,
-    @timezone nvarchar(100)
+    @timezone nvarchar(100),
+    @offset_minutes int
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -22,6 +24,7 @@ BEGIN
         ORDER BY other.session_number DESC
     )), 1
     WHERE NOT EXISTS (SELECT 1 FROM internal.job_sessions WHERE session_id = @session_id);
+    UPDATE internal.job_sessions SET offset_minutes = @offset_minutes WHERE session_id = @session_id;
     COMMIT TRANSACTION;
 END;
 GO

@@ -14,7 +14,7 @@ CREATE OR ALTER PROCEDURE internal.save_job
 AS
 BEGIN
     SET NOCOUNT ON;
-    DECLARE @was_enabled tinyint, @problem nvarchar(1000);
+    DECLARE @was_enabled tinyint, @owner_sid varbinary(85), @problem nvarchar(1000);
     SET @name = LTRIM(RTRIM(@name));
     IF @category_name IS NOT NULL
         SET @category_id = ISNULL((SELECT category_id FROM internal.job_categories WHERE name = @category_name), -1);
@@ -49,18 +49,19 @@ BEGIN
         RETURN 1;
     END;
 
+    EXEC internal.find_job_owner @owner_name OUTPUT, @owner_sid OUTPUT;
     SET XACT_ABORT ON;
     BEGIN TRANSACTION;
     IF @job_id IS NULL
     BEGIN
         SET @job_id = NEWID();
         INSERT internal.jobs (
-            job_id, name, enabled, description, start_step_id, category_id, owner_name, notify_level_eventlog,
+            job_id, name, enabled, description, start_step_id, category_id, owner_name, owner_sid, notify_level_eventlog,
             delete_level, has_server, date_created, date_modified, version_number
         )
         VALUES (
             @job_id, @name, ISNULL(@enabled, 1), ISNULL(@description, N'No description available.'),
-            ISNULL(@start_step_id, 1), ISNULL(@category_id, 0), COALESCE(@owner_name, SUSER_SNAME(), USER_NAME()),
+            ISNULL(@start_step_id, 1), ISNULL(@category_id, 0), @owner_name, @owner_sid,
             ISNULL(@notify_level_eventlog, 2), ISNULL(@delete_level, 0), 0, GETDATE(), GETDATE(), 1
         );
         INSERT internal.job_activity (job_id, is_active, turn, retries) VALUES (@job_id, 0, 0, 0);
@@ -72,7 +73,7 @@ BEGIN
         EXEC internal.touch_job @job_id;
         UPDATE internal.jobs
         SET name = @name, enabled = @enabled, description = @description, category_id = @category_id,
-            start_step_id = ISNULL(@start_step_id, start_step_id), owner_name = @owner_name,
+            start_step_id = ISNULL(@start_step_id, start_step_id), owner_name = @owner_name, owner_sid = @owner_sid,
             notify_level_eventlog = @notify_level_eventlog, delete_level = @delete_level
         WHERE job_id = @job_id;
     END;

@@ -20,6 +20,7 @@ CREATE TABLE internal.jobs (
     start_step_id int NOT NULL,
     category_id int NOT NULL CONSTRAINT fk_jobs_category REFERENCES internal.job_categories (category_id),
     owner_name sysname COLLATE SQL_Latin1_General_CP1_CI_AS NOT NULL,
+    owner_sid varbinary(85) NULL,
     notify_level_eventlog int NOT NULL,
     delete_level int NOT NULL,
     has_server bit NOT NULL,
@@ -55,7 +56,7 @@ CREATE TABLE internal.schedules (
     schedule_id int IDENTITY(1, 1) NOT NULL CONSTRAINT pk_schedules PRIMARY KEY,
     schedule_uid uniqueidentifier NOT NULL CONSTRAINT uq_schedules_uid UNIQUE,
     name sysname COLLATE SQL_Latin1_General_CP1_CI_AS NOT NULL,
-    owner_name sysname COLLATE SQL_Latin1_General_CP1_CI_AS NOT NULL,
+    owner_sid varbinary(85) NULL,
     enabled int NOT NULL,
     freq_type int NOT NULL,
     freq_interval int NOT NULL,
@@ -124,7 +125,7 @@ CREATE TABLE internal.job_history (
     execution_id bigint NULL,
     lost_turn bigint NULL  -- the turn whose agent went silent, and may yet report
 );
-CREATE INDEX ix_job_history_job ON internal.job_history (job_id, instance_id);
+CREATE INDEX ix_job_history_job ON internal.job_history (job_id, instance_id) INCLUDE (step_id, outcome);
 
 CREATE TABLE internal.job_grants (
     job_id uniqueidentifier NOT NULL CONSTRAINT fk_job_grants_job REFERENCES internal.jobs (job_id) ON DELETE CASCADE,
@@ -140,6 +141,7 @@ CREATE TABLE internal.job_sessions (
     start_utc datetime2 NOT NULL,
     own_timezone nvarchar(100) NULL,
     timezone nvarchar(100) NULL,
+    offset_minutes int NULL,  -- of own_timezone, which SQL Server does not know by that name
     may_be_first bit NOT NULL  -- it is not known yet whether an earlier agent still lives
 );
 GO

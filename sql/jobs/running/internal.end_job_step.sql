@@ -59,4 +59,6 @@ BEGIN
     WHERE job_id = @job_id;
     IF @job_outcome IS NOT NULL
         EXEC internal.end_job @job_id, @job_outcome, @remark;
+    ELSE
+        EXEC internal.trim_job_history @job_id, @outcome;
 END;

@@ -18,13 +18,15 @@ CREATE OR ALTER PROCEDURE internal.save_schedule
 AS
 BEGIN
     SET NOCOUNT ON;
-    DECLARE @problem nvarchar(1000);
+    DECLARE @owner_sid varbinary(85), @problem nvarchar(1000);
+    IF @owner_name IS NOT NULL OR @schedule_id IS NULL
+        EXEC internal.find_job_owner @owner_name OUTPUT, @owner_sid OUTPUT;
     SELECT
         @name = ISNULL(@name, name), @enabled = ISNULL(@enabled, enabled), @type = ISNULL(@type, freq_type),
         @interval = ISNULL(@interval, freq_interval), @subday_type = ISNULL(@subday_type, freq_subday_type),
         @subday_interval = ISNULL(@subday_interval, freq_subday_interval),
         @relative_interval = ISNULL(@relative_interval, freq_relative_interval),
-        @factor = ISNULL(@factor, freq_recurrence_factor), @owner_name = ISNULL(@owner_name, owner_name),
+        @factor = ISNULL(@factor, freq_recurrence_factor), @owner_sid = IIF(@owner_name IS NULL, owner_sid, @owner_sid),
         @start_date = ISNULL(@start_date, active_start_date), @end_date = ISNULL(@end_date, active_end_date),
         @start_time = ISNULL(@start_time, active_start_time), @end_time = ISNULL(@end_time, active_end_time)
     FROM internal.schedules
@@ -34,8 +36,8 @@ BEGIN
         @subday_type = ISNULL(NULLIF(@subday_type, 0), IIF(@type IN (1, 64), 0, 1)),
         @subday_interval = ISNULL(@subday_interval, 0), @relative_interval = ISNULL(@relative_interval, 0),
         @factor = ISNULL(@factor, 0), @start_time = ISNULL(@start_time, 0), @end_time = ISNULL(@end_time, 235959),
-        @start_date = ISNULL(NULLIF(@start_date, 0), internal.agent_date(SYSDATETIMEOFFSET())),
-        @end_date = ISNULL(NULLIF(@end_date, 0), 99991231), @owner_name = COALESCE(@owner_name, SUSER_SNAME(), USER_NAME());
+        @start_date = ISNULL(NULLIF(@start_date, 0), today), @end_date = ISNULL(NULLIF(@end_date, 0), 99991231)
+    FROM internal.job_today;
 
     SET @problem = CASE
         WHEN ISNULL(@name, N'') = N'' THEN N'It needs a name.'
@@ -77,7 +79,7 @@ BEGIN
         SET XACT_ABORT ON;
         BEGIN TRANSACTION;
         UPDATE internal.schedules
-        SET name = @name, owner_name = @owner_name, enabled = @enabled, freq_type = @type, freq_interval = @interval,
+        SET name = @name, owner_sid = @owner_sid, enabled = @enabled, freq_type = @type, freq_interval = @interval,
             freq_subday_type = @subday_type, freq_subday_interval = @subday_interval,
             freq_relative_interval = @relative_interval, freq_recurrence_factor = @factor,
             active_start_date = @start_date, active_end_date = @end_date, active_start_time = @start_time,
@@ -103,12 +105,12 @@ BEGIN
     IF @schedule_uid IS NULL OR EXISTS (SELECT 1 FROM internal.schedules WHERE schedule_uid = @schedule_uid)
         SET @schedule_uid = NEWID();
     INSERT internal.schedules (
-        schedule_uid, name, owner_name, enabled, freq_type, freq_interval, freq_subday_type, freq_subday_interval,
+        schedule_uid, name, owner_sid, enabled, freq_type, freq_interval, freq_subday_type, freq_subday_interval,
         freq_relative_interval, freq_recurrence_factor, active_start_date, active_end_date, active_start_time,
         active_end_time, date_created, date_modified, version_number
     )
     VALUES (
-        @schedule_uid, @name, @owner_name, @enabled, @type, @interval, @subday_type, @subday_interval,
+        @schedule_uid, @name, @owner_sid, @enabled, @type, @interval, @subday_type, @subday_interval,
         @relative_interval, @factor, @start_date, @end_date, @start_time, @end_time, GETDATE(), GETDATE(), 1
     );
     SET @schedule_id = SCOPE_IDENTITY();

@@ -3,7 +3,7 @@ CREATE OR ALTER VIEW ssis_jobs.sysjobs
 AS
 SELECT
     job_id, 0 AS originating_server_id, name, enabled, description, start_step_id, category_id,
-    internal.owner_sid(owner_name) AS owner_sid, notify_level_eventlog, 0 AS notify_level_email, 0 AS notify_level_netsend,
+    owner_sid, notify_level_eventlog, 0 AS notify_level_email, 0 AS notify_level_netsend,
     0 AS notify_level_page, 0 AS notify_email_operator_id, 0 AS notify_netsend_operator_id, 0 AS notify_page_operator_id,
     delete_level, date_created, date_modified, version_number
 FROM internal.jobs

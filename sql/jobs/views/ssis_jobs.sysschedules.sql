@@ -2,7 +2,7 @@
 CREATE OR ALTER VIEW ssis_jobs.sysschedules
 AS
 SELECT
-    schedule_id, schedule_uid, 0 AS originating_server_id, name, internal.owner_sid(owner_name) AS owner_sid, enabled,
+    schedule_id, schedule_uid, 0 AS originating_server_id, name, owner_sid, enabled,
     freq_type, freq_interval, freq_subday_type, freq_subday_interval, freq_relative_interval, freq_recurrence_factor,
     active_start_date, active_end_date, active_start_time, active_end_time, date_created, date_modified, version_number
 FROM internal.schedules
