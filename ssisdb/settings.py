@@ -86,6 +86,6 @@ def _check(path: Path, name: str, value: Any) -> None:
         raise SsisError(f"{path}: {name} must be greater than 0.")
     elif name == "timezone":
         try:
-            ZoneInfo(value)
+            ZoneInfo(str(value))
         except (KeyError, ValueError, OSError) as error:
             raise SsisError(f"{path}: {value!r} is no time zone. Use a name such as 'Europe/Berlin'.") from error
