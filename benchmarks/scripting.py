@@ -6,10 +6,11 @@ It runs none of them.
 
 import argparse
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks import file_jobs
-from benchmarks.files import seconds, show
+from benchmarks.files import show
 from ssisdb.dtsx.details import Script
 from ssisdb.dtsx.load import load_package, load_project
 from ssisdb.errors import SsisError
@@ -27,6 +28,17 @@ LINES = {
     "string": ("customer", "WSTR,50", "Row.customer.ToUpper()", "UPPER({})"),
     "decimal": ("price", "NUMERIC,12,2", "Row.price * 2", "{} * 2"),
 }
+
+
+def seconds(text):
+    """The better of two runs, by the clock: Mono works in another process."""
+    times = []
+    for _ in range(2):
+        start = time.perf_counter()
+        ran = run(text)
+        times.append(time.perf_counter() - start)
+        assert ran.succeeded, ran
+    return min(times)
 
 
 def file_to_file(folder, line, scripted):
@@ -49,7 +61,7 @@ def file_to_file(folder, line, scripted):
 def flows(folder, count):
     file_jobs.sales(count, bad_share=0).write_csv(folder / "sales.csv", line_terminator="\r\n")
     for name, line in LINES.items():
-        ours, theirs = (seconds(run, file_to_file(folder, line, scripted)) for scripted in (True, False))
+        ours, theirs = (seconds(file_to_file(folder, line, scripted)) for scripted in (True, False))
         assert (folder / "True.csv").read_bytes() == (folder / "False.csv").read_bytes(), "the results differ"
         show(f"{count:,} rows, one {name} line", ours, "Derived Column", theirs, "<= 4" if count >= 1e6 else "")
 
@@ -57,7 +69,7 @@ def flows(folder, count):
 def tasks(count):
     script = c_sharp("Add", 'Dts.Variables["n"].Value = (int)Dts.Variables["n"].Value + 1;', write=["n"])
     ours, theirs = (
-        seconds(run, package(variable("n", 0), for_loop("Loop", None, f"@n < {count}", None, task)))
+        seconds(package(variable("n", 0), for_loop("Loop", None, f"@n < {count}", None, task)))
         for task in (script, assign("Add", "@n = @n + 1"))
     )
     show(f"a Script Task run {count:,} times", ours * 1000, "Expression Task", theirs * 1000, unit="ms")
@@ -70,7 +82,7 @@ def real(folder):
     for each in loaded:
         for task in each.root.walk():
             for owner in task.details.components if task.kind == "Pipeline" else [task]:
-                if isinstance(script := owner.details, Script):
+                if isinstance(script := owner.details, Script) and (script.assembly or script.files):
                     scripts[script.assembly or repr(script.files)] = (f"{each.file_name}, {owner.name}", script)
     toolchain, resolved = find_toolchain(Settings().cache), 0
     for name, script in scripts.values():

@@ -1,7 +1,7 @@
 """Values on the wire to the host: a tag, which is a .NET TypeCode where there is one, then the value."""
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -94,33 +94,58 @@ def _tag_of(value: object) -> Tag:
 def _write(out: bytearray, value: Any) -> None:
     tag, value = (value.tag, value.value) if isinstance(value, Tagged) else (_tag_of(value), value)
     out.append(tag)
-    match tag:
-        case Tag.STRING | Tag.GUID | Tag.DECIMAL | Tag.BYTES:
-            if tag is Tag.DECIMAL and abs(value) >= _MAX_DECIMAL:
-                raise SsisError("A number is too large for a script's Decimal, which holds 29 digits.")
-            text = f"{value:f}" if tag is Tag.DECIMAL else value
-            data = value if tag is Tag.BYTES else str(text).encode(errors="replace")
-            out += _COUNT.pack(len(data))
-            out += data
-        case Tag.LIST | Tag.TABLE:
-            if tag is Tag.LIST:
-                out += _COUNT.pack(len(value))
-            for item in value:
-                _write(out, item)
-        case Tag.EMPTY | Tag.DBNULL:
-            pass
-        case Tag.OBJECT:
-            out += _COUNT.pack(value)
-        case Tag.SINGLE | Tag.DOUBLE:
-            out += _DOUBLE.pack(value)
-        case Tag.DATETIME | Tag.OFFSET:
-            out += _LONG.pack(ticks_of(value) - FIRST_TICK)
-            if tag is Tag.OFFSET:
-                out += _LONG.pack(offset_minutes(value))
-        case Tag.TIME:
-            out += _LONG.pack(ticks_of(value))
-        case _:
-            out += (_UNSIGNED if tag is Tag.UINT64 else _LONG).pack(value)
+    if tag in _PACKERS:
+        out += _PACKERS[tag](value)
+    elif tag is Tag.LIST:
+        out += _COUNT.pack(len(value))
+        for item in value:
+            _write(out, item)
+    else:
+        _write_table(out, *value)
+
+
+def _write_table(out: bytearray, names: Sequence[str], tags: Sequence[Tag], rows: Sequence[Sequence[Any]]) -> None:
+    _write(out, list(names))
+    _write(out, [int(tag) for tag in tags])
+    out += _COUNT.pack(len(rows))
+    columns = [(bytes([tag]), _PACKERS[tag]) for tag in tags]
+    null = bytes([Tag.DBNULL])
+    for row in rows:
+        for (tag, pack), value in zip(columns, row, strict=True):
+            out += null if value is None else tag + pack(value)
+
+
+def _counted(data: bytes) -> bytes:
+    return _COUNT.pack(len(data)) + data
+
+
+def _text(value: object) -> bytes:
+    return _counted(str(value).encode(errors="replace"))
+
+
+def _decimal(value: Decimal) -> bytes:
+    if abs(value) >= _MAX_DECIMAL:
+        raise SsisError("A number is too large for a script's Decimal, which holds 29 digits.")
+    return _text(f"{value:f}")
+
+
+def _moment(value: date) -> bytes:
+    return _LONG.pack(ticks_of(value) - FIRST_TICK)
+
+
+_PACKERS: dict[Tag, Callable[[Any], bytes]] = {
+    **{tag: _LONG.pack for tag in Tag if Tag.BOOLEAN <= tag <= Tag.INT64},
+    **dict.fromkeys((Tag.EMPTY, Tag.DBNULL), lambda _: b""),
+    **dict.fromkeys((Tag.STRING, Tag.GUID), _text),
+    **dict.fromkeys((Tag.SINGLE, Tag.DOUBLE), _DOUBLE.pack),
+    Tag.UINT64: _UNSIGNED.pack,
+    Tag.OBJECT: _COUNT.pack,
+    Tag.DECIMAL: _decimal,
+    Tag.BYTES: _counted,
+    Tag.DATETIME: _moment,
+    Tag.OFFSET: lambda value: _moment(value) + _LONG.pack(offset_minutes(value)),
+    Tag.TIME: lambda value: _LONG.pack(ticks_of(value)),
+}
 
 
 def decode(read: Callable[[int], bytes], adopt: Callable[[int, str], object]) -> Any:

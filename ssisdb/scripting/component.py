@@ -104,15 +104,13 @@ class ScriptComponent(Component):
             raise SsisError(f'The component has no connection "{role}".')
         return found
 
-    def ask_ports(self) -> list[object]:
+    def ask_ports(self, of_outputs: int) -> list[object]:
         def facts(column: Column) -> list[object]:
             sizes = column.type.length, column.type.precision, column.type.scale, column.type.code_page
             return [column.id, column.name, column.lineage_id, int(column.type.kind), *sizes]
 
-        return [
-            [[port.id, port.name, list(map(facts, port.columns))] for port in ports]
-            for ports in (self.definition.inputs, self.definition.outputs)
-        ]
+        ports = self.definition.outputs if of_outputs else self.definition.inputs
+        return [[port.id, port.name, list(map(facts, port.columns))] for port in ports]
 
     def ask_describe_error(self, code: int) -> str:
         return describe_error(code)

@@ -98,8 +98,4 @@ class ScriptObject:
 def as_table(recordset: Recordset) -> Tagged:
     """A script gets a DataSet, which also stands in for an ADO recordset."""
     tags = [_TAGS.get(data_type.kind, Tag.STRING) for data_type in recordset.types]
-    rows = [
-        [DB_NULL if value is None else Tagged(tag, value) for tag, value in zip(tags, row, strict=True)]
-        for row in recordset.rows
-    ]
-    return Tagged(Tag.TABLE, [list(recordset.names), [int(tag) for tag in tags], rows])
+    return Tagged(Tag.TABLE, (recordset.names, tags, recordset.rows))

@@ -1,9 +1,9 @@
 """Saved Script Tasks of SSIS 2005 to 2022. Those that call a web service get ours, on loopback."""
 
-import re
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from xml.etree import ElementTree
 
 import pytest
 
@@ -111,11 +111,6 @@ def test_older_scripts_post_and_keep_the_answer(scripted, service, version):
     assert after["PubMedXML"] == "<got><PMID>42</PMID></got>"
 
 
-def test_a_script_of_ssis_2005_makes_up_a_file_name(scripted):
-    file = scripted / "fan130__mssql-ssis-community-samples/main/BizTalkIntegration/Sample1/Sample1.dtsx"
-    assert re.search(r"output\\+[0-9a-f-]{36}\.txt$", run_alone(file, "Script Task")["filepath"])
-
-
 def test_a_script_looks_for_its_files_as_on_windows(scripted, tmp_path):
     options = {"project": SALES, "paths": {r"D:\Incoming": str(tmp_path)}}
     file = scripted / "Satyan1997__Global-Fashion-Sales/DIm_Stores.dtsx"
@@ -138,3 +133,14 @@ def test_a_script_falls_back_to_the_sensitive_value(scripted):
     folder = scripted / "rtumaykin__ssis-build/example/SampleSSISProject/SampleSSISProject"
     project = replace(load_project(folder, "ssis123"), connections=())
     assert run_alone(folder / "Package 221.dtsx", "Script Task", project=project)["SourceDBName"] == "master"
+
+
+def test_a_package_of_ssis_2005_turns_xml_into_a_file_that_its_script_names(scripted, lab):
+    folder = scripted / "fan130__mssql-ssis-community-samples/main/BizTalkIntegration/Sample2"
+    orders = (folder / "Orders.xml").read_text()
+    output = lab.path(r"C:\SSISBizTalkSamples\output\any").parent
+    lab.deploy(folder / "Sample2.dtsx")
+    lab.run("Sample2", overrides={r"\Package.Variables[User::orders].Value": orders})
+    [file] = output.iterdir()
+    expected = [",".join(field.text for field in order) for order in ElementTree.fromstring(orders).iter("Order")]
+    assert file.read_text("utf-16").splitlines()[1:] == expected and len(expected) > 1

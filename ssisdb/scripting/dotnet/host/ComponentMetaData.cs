@@ -22,18 +22,15 @@ namespace Microsoft.SqlServer.Dts.Pipeline.Wrapper
 {
     public class IDTSComponentMetaData100 : EventsObjectWrapper
     {
-        readonly Dictionary<int, string> descriptions = new Dictionary<int, string>();
-        object[] ports;
+        readonly Dictionary<string, object> answers = new Dictionary<string, object>();
 
         public string Name { get; internal set; }
         public IDTSRuntimeConnectionCollection100 RuntimeConnectionCollection { get; } =
             new IDTSRuntimeConnectionCollection100();
-        public IDTSInputCollection100 InputCollection => new IDTSInputCollection100 { Facts = Ports(true) };
-        public IDTSOutputCollection100 OutputCollection => new IDTSOutputCollection100 { Facts = Ports(false) };
+        public IDTSInputCollection100 InputCollection => new IDTSInputCollection100 { Facts = Ports(false) };
+        public IDTSOutputCollection100 OutputCollection => new IDTSOutputCollection100 { Facts = Ports(true) };
 
-        // Scripts ask for these on every row.
-        object[] Ports(bool ofInputs) =>
-            (object[])(ports ?? (ports = (object[])Channel.Ask("ports")))[ofInputs ? 0 : 1];
+        object[] Ports(bool ofOutputs) => (object[])AskOnce("ports", ofOutputs ? 1 : 0);
 
         public void IncrementPipelinePerfCounter(uint counter, uint difference) { } // Windows' counters
 
@@ -43,14 +40,17 @@ namespace Microsoft.SqlServer.Dts.Pipeline.Wrapper
             cancel = !FireError(code, subcomponent, text, helpFile, helpContext);
         }
 
-        public string GetErrorDescription(int code)
-        {
-            if (!descriptions.ContainsKey(code))
-                descriptions[code] = (string)Channel.Ask("describe_error", code);
-            return descriptions[code];
-        }
+        public string GetErrorDescription(int code) => (string)AskOnce("describe_error", code);
+        public string GetIdentificationStringByID(int id) => (string)AskOnce("identify", id);
 
-        public string GetIdentificationStringByID(int id) { return (string)Channel.Ask("identify", id); }
+        // Scripts ask these things on every row.
+        object AskOnce(string question, int about)
+        {
+            object answer;
+            if (!answers.TryGetValue(question + about, out answer))
+                answers[question + about] = answer = Channel.Ask(question, about);
+            return answer;
+        }
     }
 
     public class IDTSComponentMetaData130 : IDTSComponentMetaData100 { }

@@ -129,13 +129,13 @@ namespace Ssisdb
                     for (var at = 0; at < items.Length; at++)
                         items[at] = Read(reader);
                     return items;
-                case Table: return MakeTable((object[])Read(reader), (object[])Read(reader), (object[])Read(reader));
+                case Table: return ReadTable((object[])Read(reader), (object[])Read(reader), reader);
                 default: return Convert.ChangeType(reader.ReadInt64(), (TypeCode)tag);
             }
         }
 
         // Returns an object, so that a script without recordsets never loads System.Data.
-        static object MakeTable(object[] names, object[] tags, object[] rows)
+        static object ReadTable(object[] names, object[] tags, BinaryReader reader)
         {
             var tables = new DataSet();
             var table = tables.Tables.Add("Table");
@@ -146,8 +146,15 @@ namespace Ssisdb
                     name = (string)names[at] + suffix;
                 table.Columns.Add(name, TypeOf((int)tags[at]));
             }
-            foreach (object[] row in rows)
+            table.BeginLoadData();
+            var row = new object[names.Length];
+            for (var count = reader.ReadInt32(); count > 0; count--)
+            {
+                for (var at = 0; at < row.Length; at++)
+                    row[at] = Read(reader);
                 table.LoadDataRow(row, true);
+            }
+            table.EndLoadData();
             return tables;
         }
 
