@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ssisdb.catalog.codes import Status
-from ssisdb.cli.listing import print_json
+from ssisdb.cli.listing import print_json, print_table
 from ssisdb.cli.options import Json, Server, catalog_address
 
 if TYPE_CHECKING:
@@ -46,21 +46,13 @@ def executions_command(
         for execution in found:
             print_json(execution, status_name=execution.status.label)
     elif found:
-        _print_table(found)
+        print_table([("Id", "Status", "Created", "Seconds", "Caller", "Package"), *map(_cells, found)])
     else:
         typer.echo("No execution that you may see matches.", err=True)
 
 
-def _print_table(executions: list["Execution"]) -> None:
-    from ssisdb.cli.progress import printable
-
-    lines = [("Id", "Status", "Created", "Seconds", "Caller", "Package")]
-    for each in executions:
-        seconds = (
-            f"{(each.end_time - each.start_time).total_seconds():.1f}" if each.start_time and each.end_time else ""
-        )
-        created = f"{each.created_time:%Y-%m-%d %H:%M:%S}"
-        lines.append((str(each.execution_id), each.status.label, created, seconds, each.caller_name, each.path))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(printable("  ".join(map(str.ljust, line, widths))))
+def _cells(execution: "Execution") -> tuple[str, ...]:
+    start, end = execution.start_time, execution.end_time
+    seconds = f"{(end - start).total_seconds():.1f}" if start and end else ""
+    created = f"{execution.created_time:%Y-%m-%d %H:%M:%S}"
+    return str(execution.execution_id), execution.status.label, created, seconds, execution.caller_name, execution.path

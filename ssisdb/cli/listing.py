@@ -1,7 +1,8 @@
-"""Prints the catalog's records for programs."""
+"""Prints the catalog's records, for programs or as a table."""
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,3 +10,11 @@ from typing import Any
 def print_json(record: Any, **more: object) -> None:
     values = {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
     print(json.dumps(values | more, default=datetime.isoformat), flush=True)
+
+
+def print_table(lines: Sequence[Sequence[str]]) -> None:
+    from ssisdb.cli.progress import printable
+
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(printable("  ".join(map(str.ljust, line, widths))))

@@ -76,7 +76,7 @@ ORDER BY event_message_id;
 -- name: error_context
 SELECT
     CASE context_type WHEN 70 THEN N'Variable' WHEN 80 THEN N'Connection' ELSE N'Executable' END AS kind,
-    context_source_name, package_path, property_name, property_value
+    context_source_name, package_path, property_name, CAST(property_value AS nvarchar(4000)) AS property_value
 FROM catalog.event_message_context
 WHERE event_message_id = @message_id
 ORDER BY context_id;

@@ -13,7 +13,7 @@ from ssisdb.dashboard.app import create_app
 from ssisdb.dashboard.sessions import Sessions
 from ssisdb.errors import SsisError
 
-LOOPBACK = "127.0.0.1"
+LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 LARGEST_REQUEST_BYTES = 16_384  # The only body is the sign-in form.
 
 
@@ -32,7 +32,7 @@ def serving(address: str, port: int, host: str = LOOPBACK, names: Sequence[str] 
     """`names` are the host names, besides loopback's, under which browsers may ask for it."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with closing(Sessions(address)) as sessions:
-        app = create_app(sessions, names)
+        app = create_app(sessions, [host, *names])
         try:
             server: Any = create_server(
                 app, host=host, port=port, threads=8, max_request_body_size=LARGEST_REQUEST_BYTES, ident="ssisdb"
@@ -47,4 +47,4 @@ def serving(address: str, port: int, host: str = LOOPBACK, names: Sequence[str] 
         # Browsers share cookies between ports.
         app.config["SESSION_COOKIE_NAME"] = f"ssisdb_{port}"
         threading.Thread(target=server.run, name="dashboard", daemon=True).start()
-        yield Dashboard(f"http://{next(iter(names), LOOPBACK)}:{port}/", sessions)
+        yield Dashboard(f"http://{LOOPBACK if host == EVERYWHERE else host}:{port}/", sessions)

@@ -5,10 +5,12 @@ from urllib.parse import urlsplit
 from flask import Blueprint, abort, current_app, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from ssisdb.catalog.connection import CatalogError
 from ssisdb.dashboard.sessions import Sessions, Viewer
 from ssisdb.errors import SsisError
 
 LONGEST_CREDENTIAL = 128  # SQL Server's limit for a login's name and password
+_LOGIN_REFUSALS = (18456, 18470, 18486, 18487, 18488)  # wrong, disabled, locked, expired, to be changed
 
 pages = Blueprint("sign_in", __name__)
 
@@ -16,6 +18,10 @@ pages = Blueprint("sign_in", __name__)
 def viewer() -> Viewer:
     signed_in: Viewer = g.viewer
     return signed_in
+
+
+def is_refused_login(error: SsisError) -> bool:
+    return isinstance(error, CatalogError) and error.number in _LOGIN_REFUSALS
 
 
 def _sessions() -> Sessions:
@@ -48,7 +54,8 @@ def enter() -> ResponseReturnValue:
             raise SsisError(f"Give a login and its password, each of at most {LONGEST_CREDENTIAL} characters.")
         key = _sessions().redeem(ticket) if ticket else _sessions().sign_in(login, password)
     except SsisError as error:
-        return render_template("sign_in.html", problem=str(error), login=login), 403
+        problem = "The server refused this login or its password." if is_refused_login(error) else str(error)
+        return render_template("sign_in.html", problem=problem, login=login), 403
     _sessions().sign_out(session.get("key", ""))
     session["key"] = key
     # Only a path that starts with exactly one slash stays on this site.

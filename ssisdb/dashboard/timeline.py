@@ -1,6 +1,7 @@
 """An execution's executables as bars on one time axis."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,11 +30,15 @@ def timeline(finished: Sequence[Record], running: Sequence[Record], now: datetim
         return []
     first, last = min(run[1] for run in runs), max(run[2] for run in runs)
     percent = 100 / max((last - first).total_seconds(), 0.001)
-    starts = {path: start for path, start, _, _ in sorted(runs, key=lambda run: run[1], reverse=True)}
+    starts = defaultdict(list)
+    for path, start, _, _ in runs:
+        starts[path].append(start)
 
     def place(path: str, start: datetime) -> list[tuple[datetime, str]]:
         above = (path[: mark.start()] for mark in re.finditer(r"[\\\[.]", path))
-        return [*((starts[container], container) for container in above if container in starts), (start, path)]
+        # An event handler runs many times under one path.
+        began = ((max((time for time in starts.get(name, ()) if time <= start), default=None), name) for name in above)
+        return [*((time, container) for time, container in began if time), (start, path)]
 
     bars = []
     for path, start, end, outcome in sorted(runs, key=lambda run: place(run[0], run[1])):

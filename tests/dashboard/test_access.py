@@ -61,6 +61,21 @@ def test_catalog_permissions_decide_what_a_login_sees(night):
     assert "pk_Published" in visitor.get(f"/executions/{night.failed}").text
 
 
+def test_a_changed_password_ends_the_session_at_its_next_login(night):
+    user = night.catalog.user()
+    visitor = Visitor(night.url).signed_in(user)
+    night.catalog.host.master.execute(f"ALTER LOGIN {user.name} WITH PASSWORD = 'Another-Passw0rd'")
+
+    assert "/sign-in" in visitor.get("/jobs").url and "/sign-in" in visitor.get("/").url
+
+
+def test_behind_a_tls_proxy_the_cookie_is_for_https_alone(night):
+    visitor = Visitor(night.url)
+    visitor.get("/sign-in", credentials(night.catalog), Origin=visitor.url.replace("http:", "https:"))
+
+    assert [cookie.secure for cookie in visitor.cookies.cookiejar] == [True]
+
+
 def test_no_page_holds_a_secret_or_a_packages_markup(night, admin):
     pages = [admin.get(path) for path in every_page(night)]
 
@@ -84,9 +99,10 @@ def test_it_changes_nothing_and_listens_on_loopback(night, admin):
 
 
 def test_a_link_signs_in_once(night, tmp_path):
-    with running_dashboard(night.catalog.connection_string, tmp_path, "--link", "--allow-host", "localhost") as link:
+    with running_dashboard(night.catalog.connection_string, tmp_path, "--link", "--allow-host", "reports") as link:
         url, _, ticket = link.partition("sign-in#")
         assert [Visitor(url).get("/sign-in", {"ticket": ticket}).status for _ in range(2)] == [200, 403]
+        assert Visitor(url).get("/sign-in", Host="reports").status == 200
 
 
 def test_a_catalog_that_is_down_is_named(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from ssisdb.jobs.client import Jobs
 from tests.support.catalog import InstalledCatalog
 from tests.support.dashboard import Visitor, running_dashboard
-from tests.support.packages import assign, for_loop, package, variable
+from tests.support.packages import assign, for_loop, handler, package, variable
 
 
 def ids(page):
@@ -141,6 +141,14 @@ def test_a_long_loop_keeps_its_failure_on_the_timeline_and_its_messages_in_pages
         seen += len(page.texts("//tr[td]"))
         query = page.link("Later") if page.texts("//a[@rel='next']") else None
     assert seen == len(night.catalog.messages(failed)) > 400
+
+
+def test_each_run_of_an_event_handler_is_followed_by_its_own_tasks(night, admin):
+    noting = handler("OnPostExecute", assign("Note", "@n = 2"))
+    project = night.catalog.deploy(package(variable("n", 0), assign("Set", "@n = 1"), noting))
+    page = admin.get(f"/executions/{night.catalog.client.run(f'{project.path}/Load.dtsx').execution_id}")
+
+    assert page.texts("//*[@id='timeline']//td[1]") == ["Package", "Set", *["EventHandlers[OnPostExecute]", "Note"] * 2]
 
 
 def test_messages_are_searched_as_plain_text(night, admin):

@@ -1,4 +1,4 @@
-"""The manual's commands, settings, links and examples. tests/contract/test_recipes.py runs the T-SQL recipes."""
+"""The manual's commands, settings, links and examples."""
 
 import re
 import shlex
@@ -16,6 +16,7 @@ from tests.support.commands import command, environment, parse_command, run_comm
 from tests.support.server import Server
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = ("t-sql.md", "security.md")  # tests/contract/test_recipes.py runs these.
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -107,3 +108,13 @@ def test_the_readmes_t_sql_runs_a_package(moved):
         [started] = catalog.executions(limit=1)
 
         assert started != before and catalog.wait(started.execution_id).succeeded
+
+
+@pytest.mark.slow
+def test_the_other_pages_t_sql_runs(moved):
+    home, address, _ = moved
+    batches = [batch for page in PAGES[1:] if page.name not in RECIPES for batch in blocks(page, "sql")]
+
+    assert batches
+    for batch in batches:
+        run_command(home, address, "sql", "-Q", batch)
