@@ -15,6 +15,8 @@ from tests.support.packages import bind, chain, connection, odbc, oledb, package
 from tests.support.postgres import PostgresDatabase, running_postgres
 from tests.support.running import run
 
+pytestmark = pytest.mark.slow
+
 ODBC_DESTINATION = {"kind": "SSISODBCDst"}
 EXTREMES = {
     "boolean": ("BOOL", "true", "false"),

@@ -26,7 +26,7 @@ class BulkRows:
         for field, values in zip(block.fields, block.columns, strict=True):
             if not field.nullable and values.has_nulls():  # Its type may have no way to say NULL.
                 raise DatabaseError(f'The column "{field.name}" of {table} does not allow NULL.')
-            type, name = _sent_as(field, link.environment.collation), field.name.encode("utf-16-le")
+            type, name = _sent_as(field, link), field.name.encode("utf-16-le")
             pieces += column_pieces(values, type)
             metadata += [struct.pack("<IH", 0, declared(field).flags), type.info, bytes([len(name) // 2]), name]
             columns.append(f"{bracketed(field.name)} {type.declaration}")
@@ -68,14 +68,15 @@ class BulkRows:
             raise DatabaseError(f"{length} rows were sent to {self._table}, but it took {response.rows_affected}.")
 
 
-def _sent_as(field: Field, collation: bytes) -> WireType:
+def _sent_as(field: Field, link: "SqlServerLink") -> WireType:
     """The column's own type, or else one that the server converts to it without loss."""
-    own = declared(field).type
+    own, collation = declared(field).type, link.environment.collation
     if own.code_page not in (0, UTF_16, code_page_of(collation)):
         # The server would read it in the database's code page.
         long = field.type.kind is Kind.TEXT
         return wire_type_for(DataType(Kind.NTEXT) if long else DataType(Kind.WSTR, field.type.length), collation)
-    return own if own.info else wire_type_for(field.type, collation)
+    misread = link.is_babelfish and own.name == "smallmoney"  # as unsigned
+    return own if own.info and not misread else wire_type_for(field.type, collation)
 
 
 def _hints(options: LoadOptions) -> str:

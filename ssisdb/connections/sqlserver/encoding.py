@@ -29,6 +29,7 @@ from ssisdb.datatypes.moments import TICKS_PER_DAY
 Matrix = NDArray[np.uint8]  # the same number of bytes for each row
 Piece = Any  # of a row: bytes that all rows share, a Matrix, or an Arrow array of bytes whose NULLs are left out
 
+_PLAIN_ARROW = pl.CompatLevel.oldest()
 _RANGES: dict[str, tuple[Any, Any]] = {
     "datetime": (datetime(1753, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 998_333)),
     "smalldatetime": (datetime(1900, 1, 1), datetime(2079, 6, 6, 23, 59, 29, 998_333)),
@@ -69,7 +70,7 @@ def column_pieces(values: pl.Series, type: WireType) -> list[Piece]:
         if null is None:
             return [bytes([type.size]), matrix]
         return [_matrix(np.where(null, 0, type.size), "u1"), _array(matrix, null)]
-    offsets, data = _buffers(values.fill_null("" if type.code_page else b"").to_arrow(compat_level=_PLAIN_ARROW))
+    offsets, data = _buffers(_filled(values, "" if type.code_page else b"").to_arrow(compat_level=_PLAIN_ARROW))
     if type.code_page:
         offsets, data = _recoded(offsets, data, type.code_page)
     lengths = np.diff(offsets)
@@ -88,9 +89,6 @@ def sent_bytes(values: pl.Series, code_page: int) -> int:
     """At least the size of the longest text or binary value, in the code page that it is sent in."""
     longest = (values.str.len_bytes() if code_page else values.bin.size()).max()
     return (longest if isinstance(longest, int) else 0) * (2 if code_page == UTF_16 else 1)
-
-
-_PLAIN_ARROW = pl.CompatLevel.oldest()
 
 
 def _buffers(array: Any) -> tuple[Numbers, NDArray[np.uint8]]:
@@ -140,8 +138,12 @@ def _recoded(offsets: Numbers, data: NDArray[np.uint8], code_page: int) -> tuple
     return 2 * (characters + np.searchsorted(np.flatnonzero(data >= 0xF0), offsets)), coded
 
 
+def _filled(values: pl.Series, filler: object) -> pl.Series:
+    return values.fill_null(filler) if values.has_nulls() else values  # The call's own cost tells on wide tables.
+
+
 def _numbers(values: pl.Series) -> NDArray[Any]:
-    return values.to_physical().fill_null(0).to_numpy()
+    return _filled(values.to_physical(), 0).to_numpy()
 
 
 def _halves(values: pl.Series) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -188,7 +190,7 @@ def _moment(values: pl.Series, type: WireType) -> Matrix:
 
 
 def _guid(values: pl.Series, type: WireType) -> Matrix:
-    text = _buffers(values.fill_null("0" * 36).to_arrow(compat_level=_PLAIN_ARROW))[1].reshape(-1, 36)
+    text = _buffers(_filled(values, "0" * 36).to_arrow(compat_level=_PLAIN_ARROW))[1].reshape(-1, 36)
     data = bytes.fromhex(text[:, GUID_DIGITS].tobytes().decode())
     return np.ascontiguousarray(np.frombuffer(data, np.uint8).reshape(-1, 16)[:, GUID_ORDER])
 

@@ -112,16 +112,16 @@ class SqlServerLink(Link):
     @property
     def survives_failed_load(self) -> bool:
         # Babelfish 4 keeps the rows of a refused load, duplicate keys and all, unless its connection ends.
-        return not self._is_babelfish
+        return not self.is_babelfish
 
     @cached_property
-    def _is_babelfish(self) -> bool:
+    def is_babelfish(self) -> bool:
         return "Babelfish" in str(self._rows("SELECT @@VERSION")[0][0])
 
     def describe(self, table: str) -> Sequence[Field]:
         first = self.run(f"SELECT TOP 0 * FROM {table}").first
         fields = first.fields if first else ()
-        if not self._is_babelfish:
+        if not self.is_babelfish:
             return fields
         # Its results mark no column as identity or computed.
         marks = {name: {"identity": a, "generated": b} for name, a, b in self._rows(_COLUMN_MARKS, table)}

@@ -164,7 +164,8 @@ def test_batches_share_a_session_and_their_parameters(database, execute):
 
 def test_an_error_after_the_first_result_fails_the_task_and_stops_later_batches(database, execute):
     database.execute("CREATE TABLE t (n int)")
-    text = "INSERT t VALUES (1)\nGO\nSET NOCOUNT ON; SELECT 1; RAISERROR('too late', 16, 1); RETURN\nGO\nINSERT t VALUES (2)"
+    failing = "SET NOCOUNT ON; SELECT 1; RAISERROR('too late', 16, 1); RETURN"
+    text = f"INSERT t VALUES (1)\nGO\n{failing}\nGO\nINSERT t VALUES (2)"
     (error,) = execute(sql("Script", "db", text)).errors
     assert "too late" in error and "line 3" in error
     assert database.rows("SELECT n FROM t") == [(1,)]
