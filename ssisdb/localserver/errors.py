@@ -48,6 +48,13 @@ class CompileError(SqlError):
         super().__init__(number, message, severity=severity, state=state, ends=Ends.SCOPE, line=line)
 
 
+class SchemaChanged(SqlError):
+    """Another session dropped or rebuilt a table between a read's planning and its start."""
+
+    def __init__(self) -> None:
+        super().__init__(539, "Schema changed after the statement was compiled. Rerun the query.", ends=Ends.SCOPE)
+
+
 class NotSupported(SqlError):
     """Valid T-SQL that the local server does not implement.
 

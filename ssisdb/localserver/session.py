@@ -19,8 +19,8 @@ from ssisdb.localserver.values.types import Column
 
 # Importing these fills the tables of statements and of system objects.
 _PARTS = {
-    "interpreter": ("cursors", "options"),
-    "ddl": ("alter_table", "databases", "indexes", "modules", "objects", "sequences", "tables"),
+    "interpreter": ("cursors", "messages", "options", "transactions"),
+    "ddl": ("alter_table", "databases", "indexes", "maintenance", "modules", "objects", "sequences", "tables"),
     "security": ("keys", "permissions", "principals"),
     "system": ("contents",),
 }

@@ -10,8 +10,9 @@ from ssisdb.localserver.errors import CompileError, Ends, SqlError
 from ssisdb.localserver.interpreter import modules, running
 from ssisdb.localserver.interpreter.assembler import batch_program
 from ssisdb.localserver.interpreter.binder import Binder
-from ssisdb.localserver.interpreter.control import evaluator, identity_of
+from ssisdb.localserver.interpreter.control import evaluator
 from ssisdb.localserver.interpreter.frame import Frame
+from ssisdb.localserver.interpreter.impersonation import identity_of
 from ssisdb.localserver.interpreter.program import Formal, Step
 from ssisdb.localserver.interpreter.registry import Action, compiles
 from ssisdb.localserver.interpreter.results import Reshaped

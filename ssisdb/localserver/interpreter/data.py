@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import cast
 
 from ssisdb.localserver.compiler import api as compiler
 from ssisdb.localserver.ddl import tables
-from ssisdb.localserver.errors import CompileError, Ends, NotSupported, SqlError
+from ssisdb.localserver.errors import CompileError, Ends, NotSupported, SchemaChanged, SqlError
 from ssisdb.localserver.interpreter.binder import Binder, invalid_object
 from ssisdb.localserver.interpreter.calls import compile_call
 from ssisdb.localserver.interpreter.frame import Frame
@@ -63,6 +63,21 @@ def _limited(frame: Frame, rows: Iterator[Row]) -> Iterator[Row]:
     return islice(rows, limit) if limit else rows
 
 
+def _started(rows: Iterator[Row]) -> Iterable[Row]:
+    """Begin to read while the query can still be planned again. Other errors follow the columns, as on SQL Server."""
+    try:
+        return chain(list(islice(rows, 1)), rows)
+    except SchemaChanged:
+        raise
+    except SqlError as error:
+        return _failing(error)
+
+
+def _failing(error: SqlError) -> Iterator[Row]:
+    yield from ()
+    raise error
+
+
 @compiles(tree.Data, rowcount=None, describes=True, in_function=True)
 def _data(node: tree.Data, binder: Binder) -> Action:
     statement = node.statement
@@ -89,7 +104,7 @@ def _query(query: nodes.Query, binder: Binder) -> Action:
         elif assign:
             frame.context.rowcount = assign(frame)
         else:
-            send(frame, plan.columns, _limited(frame, plan.rows(frame)))
+            send(frame, plan.columns, _started(_limited(frame, plan.rows(frame))))
 
     return run
 

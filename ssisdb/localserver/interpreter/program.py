@@ -1,12 +1,13 @@
 """A batch or a module's body as a flat list of steps, each with the plans compiled for it so far."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.environment import Slot
-from ssisdb.localserver.errors import Ends, SqlError
+from ssisdb.localserver.errors import Ends, SchemaChanged, SqlError
 from ssisdb.localserver.interpreter import writing
 from ssisdb.localserver.interpreter.binder import Binder, Dependencies
 from ssisdb.localserver.interpreter.context import Context, Namespace
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from ssisdb.localserver.interpreter.frame import Frame
 
 _PLANS_PER_STEP = 8
+# Readers take no lock, so a table may go from under one. The new catalog shows a moment after its commit.
+_ATTEMPTS, _CATALOG_DELAY_SECONDS = 100, 0.005
 _MAX_IDLE_VARIABLE_TABLES = 300
 _LOCKING_LEVELS = ("REPEATABLE READ", "SERIALIZABLE")
 
@@ -120,11 +123,19 @@ class Step:
         self.plans = (plan, *self.plans[: _PLANS_PER_STEP - 1])
         return plan
 
-    def run(self, frame: "Frame") -> object:
+    def run(self, frame: "Frame", attempts: int = _ATTEMPTS) -> object:
         plan = self.plan(frame)
         while plan.guarded and not plan.admit(frame):
             plan = self.plan(frame)
-        return plan.action(frame)
+        try:
+            return plan.action(frame)
+        except SchemaChanged as error:
+            # One that has a line comes from a module that it called, and may have done part of its work.
+            if error.line or frame.context.open_result or not attempts:
+                raise
+        time.sleep(_CATALOG_DELAY_SECONDS)
+        frame.context.ticks += 1
+        return self.run(frame, attempts - 1)
 
 
 class TableVariable:

@@ -87,8 +87,9 @@ def as_sql_error(context: Context, failure: Exception) -> SqlError:
         )
     if isinstance(failure, apsw.FullError):
         return SqlError(1105, "Could not allocate space: the disk is full.", severity=17, ends=Ends.TRANSACTION)
-    if isinstance(failure, apsw.SQLError) and "no such table: t" in str(failure):
-        return SqlError(539, "Schema changed after the statement was compiled. Rerun the query.", ends=Ends.SCOPE)
+    if isinstance(failure, apsw.IOError | apsw.CantOpenError | apsw.CorruptError):
+        number = 824 if isinstance(failure, apsw.CorruptError) else 823
+        return SqlError(number, f"A database's file cannot be read or written: {failure}.", ends=Ends.TRANSACTION)
     log.error("A statement failed inside the local server", exc_info=failure)
     message = f"The ssisdb local server failed on this statement ({type(failure).__name__}: {failure})."
     return SqlError(INTERNAL_ERROR, message, ends=Ends.TRANSACTION)

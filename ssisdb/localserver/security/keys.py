@@ -1,4 +1,4 @@
-"""The master key, certificates and symmetric keys, what they encrypt, and the signing of modules.
+"""The master key, certificates and symmetric keys, and the signing of modules.
 
 The hierarchy and its permissions are SQL Server's. The ciphers are not, so ciphertext cannot move between the two.
 """
@@ -6,7 +6,7 @@ The hierarchy and its permissions are SQL Server's. The ciphers are not, so ciph
 import hashlib
 import secrets
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 from ssisdb.localserver.ddl import places
 from ssisdb.localserver.ddl.objects import DROPPERS, free_id, owner_named
@@ -19,18 +19,14 @@ from ssisdb.localserver.schema import DBO, Module
 from ssisdb.localserver.security import passwords
 from ssisdb.localserver.security.principals import missing
 from ssisdb.localserver.security.tokens import by_sid
-from ssisdb.localserver.system.registry import scalar
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.syntax.nodes import ObjectName
-from ssisdb.localserver.values import guid
-from ssisdb.localserver.values.types import MAX_BYTES
 
 MASTER_KEY_ID = 101
 MASTER_KEY_NAME = "##MS_DatabaseMasterKey##"
 _FIRST_ID = 256
 _ALGORITHMS = ("AES_128", "AES_192", "AES_256")
-_ENCODED, _PUBLIC_BYTES = b"ssisdb certificate:", 32
-_OVERHEAD = 45  # the key's GUID, the nonce, the tag, and the count of padding
+ENCODED, _PUBLIC_BYTES = b"ssisdb certificate:", 32
 
 
 def may(frame: Frame, permission: str, entry: Key | Certificate, database: int | None = None) -> bool:
@@ -136,9 +132,9 @@ def _new_certificate(node: tree.CreateKey, frame: Frame) -> Certificate:
 def _decoded(digits: str) -> tuple[bytes, str]:
     """The public key and the subject, from what CERTENCODED gave."""
     encoded = bytes.fromhex("0" * (len(digits) % 2) + digits)
-    if not encoded.startswith(_ENCODED) or len(encoded) < len(_ENCODED) + _PUBLIC_BYTES:
+    if not encoded.startswith(ENCODED) or len(encoded) < len(ENCODED) + _PUBLIC_BYTES:
         raise NotSupported("A certificate that another kind of server made")
-    content = encoded.removeprefix(_ENCODED)
+    content = encoded.removeprefix(ENCODED)
     return content[:_PUBLIC_BYTES], content[_PUBLIC_BYTES:].decode(errors="replace")
 
 
@@ -275,101 +271,3 @@ def _drop_certificate(frame: Frame, name: ObjectName) -> bool:
 
 
 DROPPERS.update({"MASTER KEY": _drop_key, "SYMMETRIC KEY": _drop_key, "CERTIFICATE": _drop_certificate})
-
-
-def _visible_key(frame: Frame, name: str | None) -> Key | None:
-    key = frame.catalog.named(Key, name or "")
-    return key if key and sees(frame, key) else None
-
-
-@scalar("KEY_GUID", "uniqueidentifier", "sysname")
-def _key_guid(frame: Frame, name: str | None) -> bytes | None:
-    key = _visible_key(frame, name)
-    return guid.from_bytes(key.guid) if key else None
-
-
-@scalar("KEY_ID", "int", "sysname")
-def _key_id(frame: Frame, name: str | None) -> int | None:
-    key = _visible_key(frame, name)
-    return key.id if key else None
-
-
-@scalar("CERT_ID", "int", "sysname")
-def _certificate_id(frame: Frame, name: str | None) -> int | None:
-    certificate = frame.catalog.named(Certificate, name or "")
-    return certificate.id if certificate and sees(frame, certificate) else None
-
-
-@scalar("CERTENCODED", "varbinary(max)", "int")
-def _encoded(frame: Frame, id: int | None) -> bytes | None:
-    found = frame.catalog.get(Certificate, id)
-    return _ENCODED + found.public + found.subject.encode(errors="replace") if found and sees(frame, found) else None
-
-
-def _bounded(sealed: bytes) -> bytes:
-    if len(sealed) > MAX_BYTES:
-        raise SqlError(8152, "String or binary data would be truncated.", state=10)
-    return sealed
-
-
-@scalar(
-    "ENCRYPTBYKEY", "varbinary(8000)", "uniqueidentifier", "varbinary(max)", "int?", "varbinary(max)?", volatile=True
-)
-def _encrypt(
-    frame: Frame, key: bytes | None, data: bytes | None, authenticate: int | None = 0, authenticator: bytes | None = b""
-) -> bytes | None:
-    identifier = guid.to_bytes(key) if key else b""
-    material = frame.context.open_keys.get((frame.context.database, identifier))
-    if material is None or data is None:
-        return None
-    # Padded to the length that SQL Server's AES gives, so that a column which is too short there is too short here.
-    length = 36 + 16 * ((len(data) + (28 if authenticate else 8)) // 16 + 1)
-    padding = length - _OVERHEAD - len(data)
-    padded = data + bytes(padding) + bytes([padding])
-    return _bounded(identifier + passwords.seal(material, padded, (authenticator or b"") if authenticate else b""))
-
-
-@scalar("DECRYPTBYKEY", "varbinary(8000)", "varbinary(max)", "int?", "varbinary(max)?")
-def _decrypt(
-    frame: Frame, sealed: bytes | None, authenticate: int | None = 0, authenticator: bytes | None = b""
-) -> bytes | None:
-    material = frame.context.open_keys.get((frame.context.database, sealed[:16])) if sealed else None
-    if not material or not sealed:
-        return None
-    padded = passwords.unseal(material, sealed[16:], (authenticator or b"") if authenticate else b"")
-    return padded[: -1 - padded[-1]] if padded else None
-
-
-@scalar(
-    "ENCRYPTBYPASSPHRASE",
-    "varbinary(8000)",
-    "varbinary(max)",
-    "varbinary(max)",
-    "int?",
-    "varbinary(max)?",
-    volatile=True,
-)
-def _encrypt_by_phrase(
-    _: Frame, phrase: bytes | None, data: bytes | None, authenticate: int | None = 0, authenticator: bytes | None = b""
-) -> bytes | None:
-    if phrase is None or data is None:
-        return None
-    return _bounded(passwords.seal(_phrase_key(phrase), data, (authenticator or b"") if authenticate else b""))
-
-
-@scalar("DECRYPTBYPASSPHRASE", "varbinary(8000)", "varbinary(max)", "varbinary(max)", "int?", "varbinary(max)?")
-def _decrypt_by_phrase(
-    _: Frame,
-    phrase: bytes | None,
-    sealed: bytes | None,
-    authenticate: int | None = 0,
-    authenticator: bytes | None = b"",
-) -> bytes | None:
-    if phrase is None or sealed is None:
-        return None
-    return passwords.unseal(_phrase_key(phrase), sealed, (authenticator or b"") if authenticate else b"")
-
-
-@lru_cache(maxsize=16)
-def _phrase_key(phrase: bytes) -> bytes:
-    return passwords.stretch(phrase.hex(), b"passphrase")

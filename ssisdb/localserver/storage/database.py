@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
+import apsw
+
 from ssisdb.localserver.catalog import Catalog, Entry, family
 from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.schema import SchemaObject, Table, UserType
@@ -41,7 +43,7 @@ class Database:
         self.object_ids = itertools.count(max([FIRST_OBJECT_ID, *ids, *(item.id for item in items)]) + 1)
 
     def connect(self) -> Connection:
-        connection = Connection(str(self.path or ""), statementcachesize=256)
+        connection = Connection(str(self.path or ""), flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)
         connection.installed = set()
         collation.register(connection)
         connection.set_busy_timeout(_BUSY_MILLISECONDS)

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import apsw
 
 from ssisdb.localserver.environment import Connection
+from ssisdb.localserver.errors import SchemaChanged
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import Index, Table, TableColumn
 from ssisdb.localserver.values.types import INTEGERS
@@ -94,7 +95,10 @@ def scan(connection: Connection, table: Table) -> Iterator[Row]:
 
 
 def count(connection: Connection, table: Table) -> int:
-    return int(connection.execute(f"SELECT count(*) FROM {table.storage}").get)
+    try:
+        return int(connection.execute(f"SELECT count(*) FROM {table.storage}").get)
+    except apsw.SQLError:
+        raise SchemaChanged from None
 
 
 def copy(connection: Connection, old: Table, new: Table, reshape: Callable[[Row], Row]) -> None:

@@ -151,12 +151,7 @@ class Transaction:
                 store.run("SAVEPOINT statement")
                 self._statements[-1].variables = store
             return store
-        if self.doomed:
-            message = (
-                "The current transaction cannot be committed and cannot support operations that write to the log "
-                "file. Roll back the transaction."
-            )
-            raise SqlError(3930, message, ends=Ends.BATCH)
+        self.refuse_if_doomed()
         began = not store.writing
         if began:
             self.lock(store)
@@ -170,6 +165,14 @@ class Transaction:
                 store.run(f"SAVEPOINT s{mark.depth}")
             mark.stores[store] = ("" if began else f"s{mark.depth}", store.pending)
         return store
+
+    def refuse_if_doomed(self) -> None:
+        if self.doomed:
+            message = (
+                "The current transaction cannot be committed and cannot support operations that write to the log "
+                "file. Roll back the transaction."
+            )
+            raise SqlError(3930, message, ends=Ends.BATCH)
 
     def change(self, store: Store, put: Sequence[Entry] = (), remove: Sequence[Entry] = ()) -> None:
         with self.write(store):

@@ -8,6 +8,7 @@ from ssisdb.localserver.system import (  # noqa: F401
     dynamic_sql,
     extended_properties,
     information_schema,
+    key_functions,
     metadata_functions,
     object_views,
     odbc_catalog,

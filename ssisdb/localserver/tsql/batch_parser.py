@@ -8,7 +8,9 @@ from functools import lru_cache
 from ssisdb.localserver.errors import CompileError, NotSupported
 from ssisdb.localserver.tsql import definitions
 from ssisdb.localserver.tsql import statements as tree
+from ssisdb.localserver.tsql.cursor_parser import CursorParser
 from ssisdb.localserver.tsql.definition_parser import DefinitionParser
+from ssisdb.localserver.tsql.execute_parser import ExecuteParser
 from ssisdb.localserver.tsql.statements import Statement
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.tsql.syntax import parser as syntax
@@ -23,17 +25,6 @@ _VALUE_OPTIONS = (
     *("DATEFIRST", "DATEFORMAT", "DEADLOCK_PRIORITY", "LOCK_TIMEOUT", "LANGUAGE", "ROWCOUNT", "TEXTSIZE"),
     *("CONTEXT_INFO", "QUERY_GOVERNOR_COST_LIMIT"),
 )
-_CURSOR_OPTIONS = (
-    *("LOCAL", "GLOBAL", "FORWARD_ONLY", "SCROLL", "STATIC", "KEYSET", "DYNAMIC", "FAST_FORWARD", "READ_ONLY"),
-    *("SCROLL_LOCKS", "OPTIMISTIC", "TYPE_WARNING", "INSENSITIVE"),
-)
-_LITERALS: dict[TokenKind, nodes.LiteralKind] = {
-    TokenKind.NUMBER: "number",
-    TokenKind.MONEY: "money",
-    TokenKind.BINARY: "binary",
-    TokenKind.STRING: "string",
-    TokenKind.NSTRING: "nstring",
-}
 _REFUSED = ("BACKUP", "RESTORE", "SHUTDOWN", "SETUSER", "READTEXT", "WRITETEXT", "UPDATETEXT", "SEND", "RECEIVE")
 
 
@@ -87,14 +78,14 @@ def parse_condition(text: str) -> nodes.Condition:
     return BatchParser(Cursor(text)).condition()
 
 
-class BatchParser(DefinitionParser):
+class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
     def batch(self) -> tuple[Statement, ...]:
         cursor = self.cursor
         first: tuple[Statement, ...] = ()
         # The first statement may call a procedure without EXEC.
         if cursor.token.is_name and cursor.peek().key not in (":", "TRIGGER") and cursor.token.key not in _STATEMENTS:
             line = cursor.token.line
-            first = (replace(self._execute(), line=line),)
+            first = (replace(self.execute(), line=line),)
         return first + self.statements(until_end=False)
 
     def statements(self, *, until_end: bool) -> tuple[Statement, ...]:
@@ -137,7 +128,7 @@ class BatchParser(DefinitionParser):
         statement = syntax.data_statement(cursor)
         if isinstance(statement, nodes.Insert) and statement.from_execute:
             cursor.expect_any("EXEC", "EXECUTE")
-            return tree.Data(statement, self._execute())
+            return tree.Data(statement, self.execute())
         return tree.Data(statement)
 
     def _check_terminated(self) -> None:
@@ -218,14 +209,14 @@ class BatchParser(DefinitionParser):
             raise cursor.error()
         if cursor.token.kind not in (TokenKind.NUMBER, TokenKind.VARIABLE) and not cursor.at("-"):
             return tree.Throw(())
-        arguments = cursor.separated(self._constant)
+        arguments = cursor.separated(self.constant)
         if len(arguments) != 3:
             raise cursor.error()
         return tree.Throw(arguments)
 
     def _raiserror(self) -> Statement:
         cursor = self.cursor
-        arguments = cursor.parenthesized(self._constant)
+        arguments = cursor.parenthesized(self.constant)
         if len(arguments) < 3:
             cursor.position -= 1
             raise cursor.error()
@@ -237,30 +228,12 @@ class BatchParser(DefinitionParser):
     def _waitfor(self) -> Statement:
         if self.cursor.at("("):
             return self.refuse("WAITFOR (RECEIVE)")
-        return tree.WaitFor(self.cursor.expect_any("DELAY", "TIME") == "DELAY", self._constant())
-
-    def _constant(self) -> Expression:
-        """A literal or a variable: all that EXEC, RAISERROR and THROW take."""
-        cursor = self.cursor
-        if cursor.accept("NULL"):
-            return Literal("null")
-        if sign := cursor.accept_any("-", "+"):
-            number = cursor.take(TokenKind.NUMBER, TokenKind.MONEY)
-            return nodes.Unary(sign, Literal(_LITERALS[number.kind], number.text))
-        token = cursor.take(TokenKind.VARIABLE, *_LITERALS)
-        if token.kind is not TokenKind.VARIABLE:
-            return Literal(_LITERALS[token.kind], token.text)
-        return nodes.Call(token.text.upper()) if token.text.startswith("@@") else nodes.Variable(token.text)
-
-    def argument_value(self) -> Expression:
-        if self.cursor.accept("DEFAULT"):
-            return nodes.Default()
-        return Literal("nstring", self.cursor.name()) if self.cursor.token.is_name else self._constant()
+        return tree.WaitFor(self.cursor.expect_any("DELAY", "TIME") == "DELAY", self.constant())
 
     def _declare(self) -> Statement:
         cursor = self.cursor
         if cursor.token.kind is not TokenKind.VARIABLE:
-            return self._cursor_definition(cursor.name())
+            return self.cursor_definition(cursor.name())
         if cursor.peek().key == "TABLE" or (cursor.peek().key == "AS" and cursor.peek(2).key == "TABLE"):
             name = self.variable()
             cursor.accept("AS")
@@ -276,46 +249,15 @@ class BatchParser(DefinitionParser):
         type = self.type_name()
         return tree.Declaration(name, type, self.expression() if self.cursor.accept("=") else None)
 
-    def _cursor_definition(self, name: str) -> Statement:
-        cursor = self.cursor
-        options = []
-        while not cursor.accept("FOR"):
-            options.append(cursor.expect_any("CURSOR", *_CURSOR_OPTIONS))
-        if "CURSOR" not in options:
-            raise cursor.error()
-        query = self.query()
-        if cursor.accept("FOR", "UPDATE"):
-            if cursor.accept("OF"):
-                cursor.separated(self.object_name)
-        elif cursor.accept("FOR", "READ", "ONLY"):
-            options.append("READ_ONLY")
-        return tree.DeclareCursor(name, tuple(options), query)
-
-    def _cursor_name(self) -> tuple[str, bool]:
-        if self.cursor.token.kind is TokenKind.VARIABLE:
-            return self.variable(), False
-        is_global = self.cursor.peek().is_name and self.cursor.accept("GLOBAL")
-        return self.cursor.name(), is_global
-
     def _open(self) -> Statement:
         if self.cursor.peek().key == "KEY":
             return self.open_key()
-        return tree.CursorControl("OPEN", *self._cursor_name())
+        return tree.CursorControl("OPEN", *self.cursor_name())
 
     def _close(self) -> Statement:
         if self.cursor.peek().key == "KEY" or self.cursor.at("ALL"):
             return self.close_key()
-        return tree.CursorControl("CLOSE", *self._cursor_name())
-
-    def _fetch(self) -> Statement:
-        cursor = self.cursor
-        direction = cursor.accept_any("NEXT", "PRIOR", "FIRST", "LAST", "ABSOLUTE", "RELATIVE")
-        offset = self._constant() if direction in ("ABSOLUTE", "RELATIVE") else None
-        if not cursor.accept("FROM") and direction:
-            raise cursor.error()
-        name, is_global = self._cursor_name()
-        into = cursor.separated(self.variable) if cursor.accept("INTO") else ()
-        return tree.Fetch(name, is_global, direction or "NEXT", offset, into)
+        return tree.CursorControl("CLOSE", *self.cursor_name())
 
     def _set(self) -> Statement:
         cursor = self.cursor
@@ -345,98 +287,11 @@ class BatchParser(DefinitionParser):
             return self.refuse(f"SET {name}.{cursor.name()}()")
         operator = cursor.expect_any("=", *_COMPOUND)
         if cursor.at("CURSOR"):
-            return self._cursor_definition(name)
+            return self.cursor_definition(name)
         value = self.expression()
         if operator != "=":
             value = nodes.Arithmetic(nodes.Variable(name), ((operator[0], value),))
         return tree.SetVariable(name, value)
-
-    def _execute_statement(self) -> Statement:
-        if not self.cursor.accept("AS"):
-            return self._execute()
-        context = self._context()
-        if self.cursor.at("WITH", "COOKIE"):
-            return self.refuse("EXECUTE AS ... WITH COOKIE")
-        return replace(context, no_revert=self.cursor.accept("WITH", "NO", "REVERT"))
-
-    def _context(self) -> tree.ExecuteAs:
-        kind = self.cursor.expect_any("LOGIN", "USER", "CALLER")
-        if kind == "CALLER":
-            return tree.ExecuteAs(kind, None)
-        self.cursor.expect("=")
-        return tree.ExecuteAs(kind, self.expression())
-
-    def _execute(self) -> tree.Execute:
-        cursor = self.cursor
-        if cursor.accept("("):
-            parts = [self._constant()]
-            while cursor.accept("+"):
-                parts.append(self._constant())
-            if cursor.at(",") or cursor.at(")", "AT"):
-                raise NotSupported("EXECUTE ... AT a linked server", line=cursor.token.line)
-            cursor.expect(")")
-            context = self._context() if cursor.accept("AS") else None
-            return tree.Execute(None, text=tuple(parts), context=context, result_sets=self._execute_options())
-        status = None
-        if cursor.token.kind is TokenKind.VARIABLE and cursor.peek().key == "=":
-            status = self.variable()
-            cursor.advance()
-        procedure = self._constant() if cursor.token.kind is TokenKind.VARIABLE else self.object_name()
-        if cursor.at(";") and cursor.peek().text == "1" and cursor.peek().kind is TokenKind.NUMBER:
-            cursor.position += 2
-        token = cursor.token
-        has_arguments = token.kind in _LITERALS or token.kind is TokenKind.VARIABLE
-        has_arguments |= token.key in ("-", "+", "NULL", "DEFAULT") or (token.is_name and cursor.peek().key != ":")
-        arguments = cursor.separated(self._argument) if has_arguments else ()
-        for position, argument in enumerate(arguments[1:], 1):
-            if arguments[position - 1].name and not argument.name:
-                message = (
-                    f"Must pass parameter number {position + 1} and subsequent parameters as '@name = value'. "
-                    "After the form '@name = value' has been used, all subsequent parameters must be passed in "
-                    "the form '@name = value'."
-                )
-                raise CompileError(119, message, severity=15, line=token.line)
-        return tree.Execute(procedure, arguments, status, result_sets=self._execute_options())
-
-    def _argument(self) -> tree.CallArgument:
-        cursor = self.cursor
-        name = ""
-        if cursor.token.kind is TokenKind.VARIABLE and cursor.peek().key == "=":
-            name = self.variable()
-            cursor.advance()
-        value = self.argument_value()
-        output = cursor.accept_any("OUT", "OUTPUT") is not None
-        if output and not isinstance(value, nodes.Variable):
-            message = "Cannot use the OUTPUT option when passing a constant to a stored procedure."
-            raise CompileError(179, message, severity=15, line=cursor.token.line)
-        return tree.CallArgument(name, value, output)
-
-    def _execute_options(self) -> tuple[tuple[tree.ResultColumn, ...], ...] | None:
-        cursor = self.cursor
-        result_sets: tuple[tuple[tree.ResultColumn, ...], ...] | None = None
-        more = cursor.peek().key in ("RECOMPILE", "RESULT") and cursor.accept("WITH")
-        while more:
-            if not cursor.accept("RECOMPILE"):
-                cursor.expect("RESULT", "SETS")
-                if cursor.accept("NONE"):
-                    result_sets = ()
-                elif not cursor.accept("UNDEFINED"):
-                    result_sets = cursor.parenthesized(self._result_set)
-            more = cursor.accept(",")
-        return result_sets
-
-    def _result_set(self) -> tuple[tree.ResultColumn, ...]:
-        if self.cursor.at("AS"):
-            raise NotSupported("WITH RESULT SETS (AS ...)", line=self.cursor.token.line)
-        return self.cursor.parenthesized(self._result_column)
-
-    def _result_column(self) -> tree.ResultColumn:
-        cursor = self.cursor
-        name, type = cursor.name(), self.type_name()
-        if cursor.accept("COLLATE"):
-            cursor.name()
-        cursor.accept("NULL")
-        return tree.ResultColumn(name, type, not cursor.accept("NOT", "NULL"))
 
     def _enable(self, enabled: bool) -> Statement:
         cursor = self.cursor
@@ -467,7 +322,7 @@ class BatchParser(DefinitionParser):
     def _insert_bulk(self) -> Statement:
         cursor = self.cursor
         table = self.object_name()
-        columns = tuple(column.name for column in self._result_set()) if cursor.at("(") else ()
+        columns = tuple(column.name for column in self.result_set()) if cursor.at("(") else ()
         return tree.BulkInsert(table, None, columns, self.options_in_parentheses() if cursor.accept("WITH") else {})
 
     def _dbcc(self) -> Statement:
@@ -479,7 +334,7 @@ class BatchParser(DefinitionParser):
     def _dbcc_argument(self) -> Expression:
         if self.cursor.token.is_name:
             return Literal("nstring", str(self.object_name()))
-        return self._constant()
+        return self.constant()
 
     def _housekeeping(self) -> Statement:
         self.skip_statement()
@@ -505,15 +360,15 @@ _STATEMENTS: dict[str, Callable[[BatchParser], Statement]] = {
     "CONTINUE": lambda parser: tree.Continue(),
     "CREATE": BatchParser.create,
     "DBCC": BatchParser._dbcc,
-    "DEALLOCATE": lambda parser: tree.CursorControl("DEALLOCATE", *parser._cursor_name()),
+    "DEALLOCATE": lambda parser: tree.CursorControl("DEALLOCATE", *parser.cursor_name()),
     "DECLARE": BatchParser._declare,
     "DENY": lambda parser: parser.permissions("DENY"),
     "DISABLE": lambda parser: parser._enable(False),
     "DROP": BatchParser.drop,
     "ENABLE": lambda parser: parser._enable(True),
-    "EXEC": BatchParser._execute_statement,
-    "EXECUTE": BatchParser._execute_statement,
-    "FETCH": BatchParser._fetch,
+    "EXEC": BatchParser.execute_statement,
+    "EXECUTE": BatchParser.execute_statement,
+    "FETCH": BatchParser.fetch,
     "GOTO": lambda parser: tree.Goto(parser.cursor.name()),
     "GRANT": lambda parser: parser.permissions("GRANT"),
     "IF": BatchParser._if,

@@ -7,7 +7,7 @@ from ssisdb.localserver.errors import CompileError, NotSupported
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.security_parser import SecurityParser
 from ssisdb.localserver.tsql.statements import Block, Declaration, Statement
-from ssisdb.localserver.tsql.syntax.nodes import Expression, ObjectName, TypeName
+from ssisdb.localserver.tsql.syntax.nodes import ObjectName, TypeName
 from ssisdb.localserver.tsql.table_parser import TableParser
 from ssisdb.localserver.tsql.tokens import TokenKind
 
@@ -39,9 +39,6 @@ class DefinitionParser(TableParser, SecurityParser, ABC):
 
     @abstractmethod
     def statements(self, *, until_end: bool) -> tuple[Statement, ...]: ...
-
-    @abstractmethod
-    def argument_value(self) -> Expression: ...
 
     def create(self) -> Statement:
         cursor = self.cursor

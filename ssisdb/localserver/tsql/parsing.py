@@ -3,6 +3,7 @@
 from ssisdb.localserver.tsql.definitions import Options
 from ssisdb.localserver.tsql.statements import Refused
 from ssisdb.localserver.tsql.syntax import nodes, parser
+from ssisdb.localserver.tsql.syntax.nodes import Expression, Literal
 from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
 
 STATEMENT_STARTS = frozenset(
@@ -12,6 +13,13 @@ STATEMENT_STARTS = frozenset(
     REVOKE ROLLBACK SAVE SELECT SET TRUNCATE UPDATE USE WAITFOR WHILE ;
     """.split()  # noqa: SIM905
 )
+LITERALS: dict[TokenKind, nodes.LiteralKind] = {
+    TokenKind.NUMBER: "number",
+    TokenKind.MONEY: "money",
+    TokenKind.BINARY: "binary",
+    TokenKind.STRING: "string",
+    TokenKind.NSTRING: "nstring",
+}
 
 
 class StatementParser:
@@ -47,6 +55,24 @@ class StatementParser:
     def refuse(self, construct: str) -> Refused:
         self.skip_statement()
         return Refused(construct)
+
+    def constant(self) -> Expression:
+        """A literal or a variable: all that EXEC, RAISERROR and THROW take."""
+        cursor = self.cursor
+        if cursor.accept("NULL"):
+            return Literal("null")
+        if sign := cursor.accept_any("-", "+"):
+            number = cursor.take(TokenKind.NUMBER, TokenKind.MONEY)
+            return nodes.Unary(sign, Literal(LITERALS[number.kind], number.text))
+        token = cursor.take(TokenKind.VARIABLE, *LITERALS)
+        if token.kind is not TokenKind.VARIABLE:
+            return Literal(LITERALS[token.kind], token.text)
+        return nodes.Call(token.text.upper()) if token.text.startswith("@@") else nodes.Variable(token.text)
+
+    def argument_value(self) -> Expression:
+        if self.cursor.accept("DEFAULT"):
+            return nodes.Default()
+        return Literal("nstring", self.cursor.name()) if self.cursor.token.is_name else self.constant()
 
     def variable(self) -> str:
         return self.cursor.take(TokenKind.VARIABLE).text

@@ -63,6 +63,15 @@ def test_readers_never_wait_and_see_only_what_is_committed(session, change):
     assert reader("SELECT * FROM t") != "1,0"
 
 
+def test_a_reader_is_not_disturbed_by_a_table_being_rebuilt(session):
+    loop = "DECLARE @i int = 0 WHILE @i < {} BEGIN SET @i += 1 {} END"
+    altering = session().start(loop.format(150, "ALTER TABLE t ADD m int ALTER TABLE t DROP COLUMN m"))
+    reader = session()
+    while not altering.done():
+        assert reader(loop.format(20, "SELECT n FROM t")) == " | ".join("0" * 20)
+    assert altering.result() == ""
+
+
 def test_an_unread_result_holds_up_no_writer(session):
     writer, reader = session(), session()
     writer("INSERT u SELECT value FROM GENERATE_SERIES(1, 2000)")

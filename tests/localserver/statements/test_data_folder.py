@@ -31,21 +31,25 @@ EVERY_KIND = """
 """
 
 
+def check_every_kind(server):
+    with server.connect("kept") as connection:
+        script = """
+            INSERT t (code) VALUES ('A') INSERT t (code) VALUES ('a') INSERT t (code, parent) VALUES ('c', 9)
+            OPEN SYMMETRIC KEY k DECRYPTION BY CERTIFICATE c
+            SELECT CAST(DECRYPTBYKEY(MAX(sealed)) AS varchar), COUNT(DISTINCT version) FROM t
+            SELECT value, OBJECT_ID('tempdb.dbo.lost') FROM sys.extended_properties RAISERROR(60001, -1, 1)"""
+        assert transcript(connection, script) == "'fired' | Msg 2627 | Msg 547 | secret,2 | 1.5,NULL | Msg 60001"
+    with server.connect("kept", "ann", "Own-Passw0rd") as connection:
+        assert transcript(connection, "EXEC p SELECT * FROM t") == "1,a  ,1,2; 3,A  ,3,6 | Msg 229"
+
+
 def test_everything_committed_survives_kill_9_and_nothing_else_does(tmp_path):
     with Server(tmp_path) as server:
         with server.connect() as connection:
             assert transcript(connection, EVERY_KIND) == "'fired'"
             server.kill()
         server.start()
-        with server.connect("kept") as connection:
-            script = """
-                INSERT t (code) VALUES ('A') INSERT t (code) VALUES ('a') INSERT t (code, parent) VALUES ('c', 9)
-                OPEN SYMMETRIC KEY k DECRYPTION BY CERTIFICATE c
-                SELECT CAST(DECRYPTBYKEY(MAX(sealed)) AS varchar), COUNT(DISTINCT version) FROM t
-                SELECT value, OBJECT_ID('tempdb.dbo.lost') FROM sys.extended_properties RAISERROR(60001, -1, 1)"""
-            assert transcript(connection, script) == "'fired' | Msg 2627 | Msg 547 | secret,2 | 1.5,NULL | Msg 60001"
-        with server.connect("kept", "ann", "Own-Passw0rd") as connection:
-            assert transcript(connection, "EXEC p SELECT * FROM t") == "1,a  ,1,2; 3,A  ,3,6 | Msg 229"
+        check_every_kind(server)
 
 
 def test_kill_9_amid_commits_loses_none_that_was_acknowledged_and_splits_none(tmp_path):

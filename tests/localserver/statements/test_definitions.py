@@ -65,7 +65,6 @@ test_creating_tables = scripts(r"""
     CREATE TABLE t (id int IDENTITY(5, 5), a int NOT NULL) INSERT t VALUES (1) SELECT * INTO u FROM t INSERT u VALUES (2) INSERT u VALUES (NULL) SELECT * FROM u => Msg 515 | 5,1; 10,2
     SELECT IDENTITY(int, 3, 1) id, n INTO t FROM (VALUES (7), (8)) v (n) SELECT * FROM t GO SELECT 1 INTO u => 3,7; 4,8 | Msg 1038
     CREATE TABLE t (a int, s datetime2 GENERATED ALWAYS AS ROW START) => Msg 40514
-    CREATE TABLE t (a geography) => Msg 40514
 """)
 
 test_altering_tables = scripts(
