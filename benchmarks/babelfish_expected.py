@@ -1,5 +1,6 @@
 """Babelfish's T-SQL tests (babelfish_extensions, test/JDBC): reading their expected files, and comparing answers."""
 
+import json
 import math
 import re
 import uuid
@@ -101,4 +102,13 @@ def _same(text: str, value: object) -> bool:
                 return type(value).fromisoformat(text) == value
     except (ValueError, InvalidOperation):
         return False
-    return text.replace("<newline>", "\n") == str(value).replace("\r", "\n")
+    text, shown = text.replace("<newline>", "\n"), re.sub(r"\r\n?", "\n", str(value))
+    return text == shown or _same_json(text, shown)
+
+
+def _same_json(text: str, other: str) -> bool:
+    """Babelfish spaces its JSON in PostgreSQL's way."""
+    try:
+        return text.startswith(("{", "[")) and json.loads(text) == json.loads(other)
+    except ValueError:
+        return False

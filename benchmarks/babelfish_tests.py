@@ -3,7 +3,8 @@
     python -m benchmarks.babelfish_tests PATH/TO/babelfish_extensions/test/JDBC [--every N] [--only REGEX] [--log FILE]
 
 A batch matches if it gives the same rows and the same first error number; any error will do where Babelfish has no
-number for its own. Column types, row counts and messages are not compared. Out of scope, whatever the local server
+number for its own. Column types, row counts, messages and the spacing of JSON are not compared.
+ Out of scope, whatever the local server
 answers, is a batch that
 - names something of PostgreSQL or Babelfish, a feature that the local server leaves out, or a sys or
   INFORMATION_SCHEMA view or system procedure that it does not have;
@@ -51,6 +52,7 @@ _STRICTER = {
     243: "CAST takes only system types",
     8111: "no primary key on a nullable column",
 }
+_OLDER_NUMBERS = {2628: 8152}  # truncation, before SQL Server 2019
 _UNKNOWN_FUNCTION = 195  # and a user's scalar function is called with its schema
 _OUT_OF_SCOPE = re.compile(f"{_POSTGRES}|{_LEFT_OUT}", re.IGNORECASE)
 _REFUSED = re.compile(r"not (currently |yet )?supported|unsupported|not implemented|does not support", re.IGNORECASE)
@@ -107,7 +109,7 @@ def _has_more(cursor: pytds.Cursor) -> bool:
 def matches(batch: Batch, results: list[list[tuple]], error: tuple[int, str] | None) -> bool:
     if batch.errors or error:
         is_error = batch.errors and error and error[0] != NotSupported.NUMBER
-        return bool(is_error) and batch.errors[0][0] in (UNMAPPED_ERROR, error[0])
+        return bool(is_error) and batch.errors[0][0] in (UNMAPPED_ERROR, error[0], _OLDER_NUMBERS.get(error[0]))
     ordered = bool(re.search(r"order\s+by[^)]*$", batch.text, re.IGNORECASE)) and len(results) == 1
     pairs = zip(batch.results, results, strict=False)
     return len(results) == len(batch.results) and all(same_rows(want, got, ordered) for want, got in pairs)

@@ -12,7 +12,7 @@ from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.values import conversions, operators
 from ssisdb.localserver.values.collation import key_function
 from ssisdb.localserver.values.operation import Converter, Operation
-from ssisdb.localserver.values.types import TEMPORALS, TEXTS, Kind, SqlType
+from ssisdb.localserver.values.types import SPATIALS, TEMPORALS, TEXTS, Kind, SqlType
 
 # What these convert to and from depends on the session's language and date format.
 _UNFOLDED = TEMPORALS | {Kind.SQL_VARIANT}
@@ -102,6 +102,8 @@ def sort_key(term: Term, unit: Unit) -> str:
     if term.type.kind is Kind.XML:
         message = "The XML data type cannot be compared or sorted, except when using the IS NULL operator."
         raise CompileError(305, message)
+    if term.type.kind in SPATIALS:
+        raise CompileError(249, f'The type "{term.type.name}" is not comparable. It cannot be sorted or grouped.')
     if not term.type.is_comparable:
         message = (
             "The text, ntext, and image data types cannot be compared or sorted, except when using IS NULL or LIKE "

@@ -6,14 +6,23 @@ from typing import Any
 from ssisdb.localserver.compiler import coercion, scalars, selects
 from ssisdb.localserver.compiler.scopes import Scope, as_range
 from ssisdb.localserver.compiler.sqlite import closure
-from ssisdb.localserver.compiler.terms import Run, Term, combine
+from ssisdb.localserver.compiler.terms import Run, Storage, Term, combine
 from ssisdb.localserver.environment import Frame, active
 from ssisdb.localserver.errors import NotSupported
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import like, operators
 from ssisdb.localserver.values.coercion import OPERATOR_NAMES, higher
-from ssisdb.localserver.values.types import BIT, NVARCHAR_MAX, TEXTS, UNICODE, VARCHAR_MAX, Kind
+from ssisdb.localserver.values.types import (
+    BINARIES,
+    BIT,
+    NVARCHAR_MAX,
+    TEXTS,
+    UNICODE,
+    VARBINARY_MAX,
+    VARCHAR_MAX,
+    Kind,
+)
 
 
 def bind(node: nodes.Condition, scope: Scope) -> Term:
@@ -41,9 +50,42 @@ def comparable(operator: str, left: Term, right: Term, scope: Scope) -> tuple[Te
     return coercion.convert(scope.unit, left, left_type), coercion.convert(scope.unit, right, right_type)
 
 
+def _is_padded(left: Term, right: Term) -> bool:
+    """Whether these are binary values that may differ in length. The shorter counts as if it ended in zero bytes."""
+    is_binary = left.type.kind in BINARIES and right.type.kind in BINARIES
+    return is_binary and not (left.type.kind is Kind.BINARY and left.type == right.type)
+
+
+def _unpadded(term: Term, scope: Scope) -> Term:
+    return coercion.through(scope.unit, term, VARBINARY_MAX, _without_zeros, "unpadded")
+
+
+def _without_zeros(value: bytes | None) -> bytes | None:
+    return value and value.rstrip(b"\0")
+
+
+def _after_paddings(value: bytes | None) -> bytes | None:
+    return None if value is None else value.rstrip(b"\0") + b"\1"
+
+
+def _compare_padded(operator: str, left: Term, right: Term, scope: Scope) -> Term:
+    short = _unpadded(left, scope), _unpadded(right, scope)
+    result = _compare(operator, *short)
+    for own, other, shortened, low in ((left, right, *short), (right, left, *short[::-1])):
+        if operator == "=" and own.is_indexed and not other.volatile:
+            # An index finds the range in which all the paddings of a value lie.
+            high = scope.unit.call(_after_paddings, other.sql)
+            result.sql = f"({own.sql} >= {low.sql} AND {own.sql} < {high} AND {result.sql})"
+            shortened.storage = Storage.LEADING if own.storage is Storage.LEADING else Storage.COMPUTED
+    return result
+
+
 def compare(operator: str, left: Term, right: Term, scope: Scope) -> Term:
     left, right = comparable(operator, left, right, scope)
+    return _compare_padded(operator, left, right, scope) if _is_padded(left, right) else _compare(operator, left, right)
 
+
+def _compare(operator: str, left: Term, right: Term) -> Term:
     def build(first: Run, second: Run) -> Run:
         test = operators.comparison(operator, left.type, right.type)
         return lambda frame, row: test(first(frame, row), second(frame, row))
@@ -63,6 +105,8 @@ def _quantified(node: nodes.Quantified, scope: Scope) -> Term:
     right = rows.fields[0].term
     if node.operator == ("<>" if node.every else "="):
         left, right = comparable("=", left, right, scope)
+        if _is_padded(left, right):
+            left, right = _unpadded(left, scope), _unpadded(right, scope)
         sql = f"({left.compared} {'NOT IN' if node.every else 'IN'} (SELECT {right.sql} FROM {item}))"
     else:
         test = compare(node.operator, left, right, scope).sql
@@ -76,7 +120,7 @@ def _in_list(node: nodes.InList, scope: Scope) -> Term:
     operand = scalars.bind(node.operand, scope)
     items = [scalars.bind(item, scope) for item in node.items]
     loose = [_null_is_a_value(node.operand, item, scope) for item in node.items]
-    if any(loose):
+    if any(loose) or operand.type.kind in BINARIES:
         tests = [compare("IS" if each else "=", operand, item, scope) for each, item in zip(loose, items, strict=True)]
         return logical("OR", tests)
     pairs = [comparable("=", operand, item, scope) for item in items]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ssisdb.localserver.compiler import aggregates, coercion, conditions, scalars, xml_methods
-from ssisdb.localserver.compiler.scopes import Scope
+from ssisdb.localserver.compiler.scopes import Clause, Scope
 from ssisdb.localserver.compiler.terms import Late, Run, Term, combine
 from ssisdb.localserver.environment import ArgumentType, Frame
 from ssisdb.localserver.errors import CompileError, NotSupported
@@ -15,7 +15,7 @@ from ssisdb.localserver.schema import Routine, Table
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import functions as builtins
 from ssisdb.localserver.values.collation import fold, key_function
-from ssisdb.localserver.values.types import INT, NULL, Kind
+from ssisdb.localserver.values.types import CLR_TYPES, INT, NULL, Kind
 
 # SQL Server evaluates these once for a whole statement.
 _CLOCKS = frozenset(
@@ -46,6 +46,8 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
     if node.window:
         message = f"The function '{name}' is not a valid windowing function, and cannot be used with the OVER clause."
         raise CompileError(4113, message, severity=15, state=4)
+    if name == "NEWSEQUENTIALID" and scope.clause is not Clause.SCALAR:
+        raise CompileError(302, "The newsequentialid() built-in function can only be used in a DEFAULT expression.")
     if own := _OWN.get(name):
         return own(terms, scope)
     terms = coercion.agree(terms, name.lower())
@@ -70,7 +72,7 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
 def bind_user_call(node: nodes.UserCall, scope: Scope) -> Term:
     name = node.name
     owner = tuple(part for part in (name.server, name.database, name.schema) if part)
-    if owner and name.name in xml_methods.METHODS and _is_column(owner, scope):
+    if owner and _is_method(owner, name.name, scope):
         return xml_methods.bind(nodes.MethodCall(nodes.ColumnName(owner), name.name, node.arguments), scope)
     if not owner:
         raise CompileError(195, f"'{name.name}' is not a recognized built-in function name.", severity=15, state=10)
@@ -91,8 +93,9 @@ def bind_user_call(node: nodes.UserCall, scope: Scope) -> Term:
     return coercion.inherit(scope, result, ())
 
 
-def _is_column(parts: Sequence[str], scope: Scope) -> bool:
-    return scope.find(parts) is not None
+def _is_method(owner: Sequence[str], name: str, scope: Scope) -> bool:
+    column = scope.find(owner)
+    return column is not None and (name in xml_methods.METHODS or column.term.type.kind in CLR_TYPES | {Kind.XML})
 
 
 def routine_arguments(arguments: Sequence[nodes.Expression], scope: Scope) -> tuple[list[ArgumentType], list[Term]]:

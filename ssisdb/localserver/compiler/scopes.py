@@ -6,11 +6,11 @@ from enum import Enum
 
 from ssisdb.localserver.compiler.terms import Label, Term, Unit
 from ssisdb.localserver.environment import Binder
-from ssisdb.localserver.errors import CompileError
+from ssisdb.localserver.errors import CompileError, NotSupported
 from ssisdb.localserver.schema import Table, View
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values.collation import fold
-from ssisdb.localserver.values.types import INT, Column, Kind
+from ssisdb.localserver.values.types import CLR_TYPES, INT, Column, Kind
 
 # What a statement does to its target: INSERT, UPDATE, DELETE, or for MERGE several. None, for what it only reads.
 Verbs = tuple[str, ...]
@@ -202,6 +202,8 @@ class Scope:
     def field(self, node: nodes.ColumnName) -> Field:
         found = self.find(node.parts)
         if found is None and len(node.parts) > 1:
+            if (owner := self.find(node.parts[:-1])) and owner.term.type.kind in CLR_TYPES:
+                raise NotSupported(f"The property .{node.parts[-1]}")
             raise CompileError(4104, f'The multi-part identifier "{".".join(node.parts)}" could not be bound.')
         if found is None:
             raise unknown_column(node.parts[0])

@@ -51,7 +51,7 @@ def selection(query: nodes.Query, outer: Scope, change: Verbs = ()) -> Selection
             same = (each.term for each, other in zip(rows.fields, written, strict=True) if _same_column(node, other))
             term = next(same, None)
         if term is None and None in written and isinstance(node, nodes.ColumnName):
-            term = _listed(nodes.ColumnName(node.parts[-1:]), rows.fields)
+            term = next((each.term for each in rows.fields if fold(each.name) == fold(node.parts[-1])), None)
         if term is None:
             message = (
                 "ORDER BY items must appear in the select list if the statement contains a UNION, INTERSECT or EXCEPT "

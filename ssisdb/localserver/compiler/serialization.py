@@ -81,6 +81,8 @@ def text_form(type: SqlType) -> Callable[[Any], str]:
     kind = type.kind
     if kind in types.TEXTS or kind in (Kind.XML, Kind.NULL):
         return str
+    if kind in types.CLR_TYPES:
+        raise NotSupported(f"A value of {type.name} in XML or JSON")
     if kind is Kind.SQL_VARIANT:
         return lambda value: text_form(variant.unpack(value)[0])(variant.unpack(value)[1])
     if kind in types.BINARIES or kind in (Kind.IMAGE, Kind.TIMESTAMP):

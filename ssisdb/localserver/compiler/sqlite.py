@@ -10,7 +10,7 @@ import apsw
 
 from ssisdb.localserver.compiler.terms import Late, Run, Unit, free_columns
 from ssisdb.localserver.environment import Connection, Frame, active
-from ssisdb.localserver.errors import NotSupported, SqlError
+from ssisdb.localserver.errors import NotSupported, SchemaChanged, SqlError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import Table
 from ssisdb.localserver.values import decimals
@@ -95,6 +95,8 @@ class Statement:
 
 
 def _translated(error: Exception) -> SqlError:
+    if "no such table" in str(error):
+        return SchemaChanged()
     if "integer overflow" in str(error):
         return SqlError(8115, "Arithmetic overflow error converting expression to data type bigint.", state=2)
     return NotSupported(f"A query of this size or shape ({error})")

@@ -45,6 +45,7 @@ _ODBC_TYPES = {
     "smalldatetime": 93,
 }
 _CODES = {type_of(written).kind: code for written, code in _ODBC_TYPES.items()}
+_UNLISTED = {240: ("udt", -151), 243: ("table", -153)}  # by system_type_id
 _ODBC_2_CODES = {91: 9, 93: 11}
 _SIZES = {
     Kind.TEXT: 2**31 - 1,
@@ -107,7 +108,10 @@ def _datatype_info(frame: Frame, code: int | None, version: int | None) -> None:
 
 @table_function("fn_odbc_type", ["int", "int"], _TYPE_INFO)
 def _odbc_type(frame: Frame, system_type_id: int | None, version: int | None) -> list[Record]:
-    """For sp_columns."""
+    """For sp_columns and its kin, to which no type is unknown."""
+    if system_type_id in _UNLISTED:
+        name, code = _UNLISTED[system_type_id]
+        return [{"TYPE_NAME": name, "DATA_TYPE": code, "SQL_DATA_TYPE": code, "PRECISION": 0}]
     types = map(type_of, _ODBC_TYPES)
     return [_type_info(of, version) for of in types if metadata.system_type_id(of) == system_type_id]
 

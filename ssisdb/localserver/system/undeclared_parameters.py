@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ssisdb.localserver.errors import NotSupported
+from ssisdb.localserver.errors import CompileError, NotSupported
 from ssisdb.localserver.interpreter.binder import Binder, invalid_object
 from ssisdb.localserver.interpreter.data import send
 from ssisdb.localserver.interpreter.frame import Frame
@@ -85,6 +85,8 @@ class _Deduction:
         implied = [column.type for column in columns if not column.identity and not column.computed]
         types = [by_name.get(fold(name)) for name in names] or implied
         for row in rows:
+            if row and len(row) != len(types):
+                raise CompileError(213, "Column name or number of supplied values does not match table definition.")
             yield from zip(row, types, strict=False)
 
     def _passed(self, name: nodes.ObjectName, arguments: Sequence[tree.CallArgument]) -> Uses:

@@ -33,9 +33,21 @@ def read_type(reader: Reader, *, bulk: bool = False) -> tuple[SqlType, ValueRead
     if code == type_codes.NULL:
         return t.NULL, lambda _, position: (None, position)
     if code == type_codes.UDT:
-        raise NotSupported("A CLR type")
+        return _clr_type(reader, bulk), _chunked(bytes, bulk)
     of = _read_facets(code, reader)
     return of, _value_reader(of, bulk)
+
+
+def _clr_type(reader: Reader, bulk: bool) -> SqlType:
+    """A column has a size and an assembly's name too, which a parameter has not."""
+    reader.take(2 * bulk)
+    _, _, name = reader.short_text(), reader.short_text(), reader.short_text()
+    if bulk:
+        reader.long_text()
+    of = t.system_type(name)
+    if of is None or of.kind not in t.CLR_TYPES:
+        raise NotSupported(f"The CLR type {name}")
+    return of
 
 
 def _read_facets(code: int, reader: Reader) -> SqlType:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ssisdb.localserver.tds import type_codes
+from ssisdb.localserver.tds.fields import long_text, short_text
 from ssisdb.localserver.values import decimals, guid, metadata, temporal, text, variant
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.conversions import layouts
@@ -24,6 +25,11 @@ _PLP_END = bytes(4)
 _TEXT_POINTER = b"\x10" + bytes(16 + 8)
 _NULLABLE_CODES = {of.kind: bytes(key) for key, of in type_codes.NULLABLE.items()}
 _FIXED_CODES = {of.kind: code for code, of in type_codes.FIXED.items()}
+_CLASSES = {Kind.HIERARCHYID: "SqlHierarchyId", Kind.GEOMETRY: "SqlGeometry", Kind.GEOGRAPHY: "SqlGeography"}
+_ASSEMBLY = (
+    "Microsoft.SqlServer.Types.{}, Microsoft.SqlServer.Types, Version=11.0.0.0, Culture=neutral, "
+    "PublicKeyToken=89845dcd8080cc91"
+)
 _short = struct.Struct("<H").pack
 _plp_start = struct.Struct("<QI").pack
 
@@ -49,6 +55,9 @@ def type_info(of: SqlType) -> bytes:
         return code if kind is Kind.DATE else code + bytes([of.scale])
     if kind in t.OLD_LOBS:
         return code + struct.pack("<I", 2**31 - (2 if kind is Kind.NTEXT else 1)) + collation
+    if kind in t.CLR_TYPES:
+        names = b"".join(map(short_text, ("master", "sys", of.name)))
+        return code + _short(of.length % 65536) + names + long_text(_ASSEMBLY.format(_CLASSES[kind]))
     if kind is Kind.XML:
         return code + b"\0"
     if kind is Kind.SQL_VARIANT:
@@ -116,7 +125,7 @@ def _sequence_encoder(of: SqlType) -> ColumnEncoder:
         encode = text.encode_code_page
     if of.kind in t.OLD_LOBS:
         return lambda values: [_NULL if v is None else _with_text_pointer(encode(v)) for v in values]
-    if of.length == t.MAX:
+    if of.length == t.MAX or of.kind in t.CLR_TYPES:
         return lambda values: [_PLP_NULL if v is None else _chunked(encode(v)) for v in values]
     return lambda values: [_SHORT_NULL if v is None else _short(len(data := encode(v))) + data for v in values]
 

@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple, TypeVar
 
 from ssisdb.localserver.errors import CompileError
+from ssisdb.localserver.values.text import CURRENCY_SIGN
 
 T = TypeVar("T")
 
@@ -64,7 +65,7 @@ class Token(NamedTuple):
 
 
 _TOKEN = re.compile(
-    r"""(?:[\s\x00-\x1f\u200b\ufeff]+|--[^\r\n]*)*+(?:
+    rf"""(?:[\s\x00-\x1f\u200b\ufeff]+|--[^\r\n]*)*+(?:
       (?P<nstring>[Nn]'(?:[^']+|'')*+')
     | (?P<word>(?:[^\W\d]|\#|\$(?=[A-Za-z]))[\w@\#$]*)
     | (?P<variable>@[\w@\#$]*)
@@ -72,9 +73,9 @@ _TOKEN = re.compile(
     | (?P<binary>0[xX][0-9A-Fa-f]*)
     | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]*)?)
     | (?P<quoted>\[(?:[^\]]+|\]\])*+\]|"(?:[^"]+|"")*+")
-    | (?P<money>[$£¥€][-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))
+    | (?P<money>{CURRENCY_SIGN}[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))
     | (?P<comment>/\*)
-    | (?P<symbol><\s*[>=]|>\s*=|!\s*[=<>]|[-+*/%&|^]=|::|[-+*/%&|^~=<>(),.;:{}])
+    | (?P<symbol><\s*[>=]|>\s*=|!\s*[=<>]|[-+*/%&|^]=|::|[-+*/%&|^~=<>(),.;:{{}}])
     | (?P<end>\Z)
     | (?P<other>.)
     )""",

@@ -164,7 +164,8 @@ def scalar_at(value: Any, path: Path) -> str | None:
     """The text of the scalar that a path leads to in a decoded value."""
     for step in path.steps:
         try:
-            value = (value if isinstance(value, list if isinstance(step, int) else dict) else {})[step]
+            container: Any = value if isinstance(value, list if isinstance(step, int) else dict) else {}
+            value = container[step]
         except LookupError:
             if path.strict:
                 raise not_found() from None

@@ -52,7 +52,7 @@ def _exact(content: str) -> tuple[SqlType, Value]:
 
 
 def _money(content: str) -> tuple[SqlType, Value]:
-    of, value = _exact(content.lstrip("$£¥€"))
+    of, value = _exact(content)
     scaled = decimals.rescale(decimals.unpack(value), of.scale, 4)
     if not -(2**63) <= scaled < 2**63:
         raise CompileError(151, f"'{content}' is an invalid money value.", severity=15)

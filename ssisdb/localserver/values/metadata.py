@@ -35,12 +35,19 @@ _FACETS = {
     Kind.TIMESTAMP: (189, 8, 0, 0),
     Kind.NVARCHAR: (231, 0, 0, 0),
     Kind.NCHAR: (239, 0, 0, 0),
+    Kind.HIERARCHYID: (240, 892, 0, 0),
+    Kind.GEOMETRY: (240, -1, 0, 0),
+    Kind.GEOGRAPHY: (240, -1, 0, 0),
     Kind.XML: (241, -1, 0, 0),
 }
 
 
 def system_type_id(of: SqlType) -> int:
     return _FACETS[of.kind][0]
+
+
+def user_type_id(of: SqlType) -> int:
+    return {Kind.HIERARCHYID: 128, Kind.GEOMETRY: 129, Kind.GEOGRAPHY: 130}.get(of.kind) or system_type_id(of)
 
 
 def max_length(of: SqlType) -> int:

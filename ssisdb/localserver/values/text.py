@@ -9,6 +9,7 @@ import re
 import unicodedata
 
 SURROGATE_SHIFT = 0x100000
+CURRENCY_SIGN = "[$¢-¥\u09f2\u09f3\u0e3f\u17db\u20a0-\u20b1\ufdfc\ufe69\uff04\uffe0\uffe1\uffe5\uffe6]"  # a pattern
 
 _ASTRAL_OR_SURROGATE = re.compile("[\ud800-\udfff\U00010000-\U0010ffff]")
 _SHIFTED = re.compile("[\U0010d800-\U0010dfff]")

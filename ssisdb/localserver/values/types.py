@@ -14,6 +14,7 @@ The same form serves SQLite storage, variables, function arguments and the TDS c
 | datetimeoffset                   | str: UTC ticks as 19 digits, then the offset, as in `+060`  | by its collation  |
 | (n)(var)char, (n)text, xml       | str with one character per UTF-16 code unit (see `text.py`) | by its collation  |
 | (var)binary, image, rowversion   | bytes                                                       | natively          |
+| geography, geometry, hierarchyid | bytes                                                       | natively          |
 | uniqueidentifier                 | 16 bytes, in the order in which SQL Server compares them    | natively          |
 | sql_variant                      | str that holds the base type and value (see `variant.py`)   | by its collation  |
 
@@ -70,6 +71,9 @@ class Kind(Enum):
     DATETIMEOFFSET = "datetimeoffset"
     XML = "xml"
     SQL_VARIANT = "sql_variant"
+    HIERARCHYID = "hierarchyid"
+    GEOMETRY = "geometry"
+    GEOGRAPHY = "geography"
 
     __hash__ = object.__hash__  # Enum's own is Python code, and kinds are looked up in sets all the time
 
@@ -87,6 +91,8 @@ TEXTS = STRINGS | {Kind.TEXT, Kind.NTEXT}
 UNICODE = frozenset({Kind.NCHAR, Kind.NVARCHAR, Kind.NTEXT})
 BINARIES = frozenset({Kind.BINARY, Kind.VARBINARY})
 OLD_LOBS = frozenset({Kind.TEXT, Kind.NTEXT, Kind.IMAGE})
+SPATIALS = frozenset({Kind.GEOMETRY, Kind.GEOGRAPHY})
+CLR_TYPES = SPATIALS | {Kind.HIERARCHYID}  # their values are only carried, as the bytes that a client gave
 OLD_DATETIMES = frozenset({Kind.SMALLDATETIME, Kind.DATETIME})
 SCALED_TEMPORALS = frozenset({Kind.TIME, Kind.DATETIME2, Kind.DATETIMEOFFSET})
 TEMPORALS = OLD_DATETIMES | SCALED_TEMPORALS | {Kind.DATE}
@@ -137,7 +143,7 @@ class SqlType:
 
     @property
     def is_comparable(self) -> bool:
-        return self.kind not in OLD_LOBS and self.kind is not Kind.XML
+        return self.kind not in OLD_LOBS and self.kind not in SPATIALS and self.kind is not Kind.XML
 
     @property
     def sorts_words(self) -> bool:
@@ -221,6 +227,7 @@ JSON_TEXT = SqlType(Kind.NVARCHAR, MAX, is_json=True)
 _FACETLESS = (
     *(BIT, TINYINT, SMALLINT, INT, BIGINT, SMALLMONEY, MONEY, REAL, DATE, SMALLDATETIME, DATETIME),
     *(UNIQUEIDENTIFIER, TIMESTAMP, TEXT, NTEXT, IMAGE, XML, SQL_VARIANT),
+    *(SqlType(Kind.HIERARCHYID, 892), SqlType(Kind.GEOMETRY, MAX), SqlType(Kind.GEOGRAPHY, MAX)),
 )
 _WITHOUT_ARGUMENTS = {each.name: each for each in _FACETLESS} | {"sysname": SYSNAME, "double precision": FLOAT}
 _KINDS = {kind.value: kind for kind in Kind}

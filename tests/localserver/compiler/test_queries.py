@@ -22,6 +22,10 @@ from tests.support.answers import cases
     SELECT * FROM (SELECT 1 a, 2 A) x => Msg 8156
     SELECT 1 AS a FROM emp WHERE a = 1 => Msg 207
     SELECT nope(1) => Msg 195
+    SELECT NEWSEQUENTIALID() => Msg 302
+    SELECT STATS_DATE(1, 1) => Msg 40514
+    SELECT @@CPU_BUSY => Msg 40514
+    SELECT * FROM dept a, dept b WHERE a.id + 2 = b.id UNION SELECT 0, '', 9, '' ORDER BY a.id => 0,,9,; 1,Sales,3,Legal
     SELECT 1 WHERE 1 => Msg 4145
     SELECT 1 = 1 => Msg 102
 """)
@@ -207,4 +211,36 @@ def test_assignments(outcome, expression, expected):
     DECLARE @x xml = '<r/>' SELECT @x.query('for $a in /r return $a') => Msg 40514
 """)
 def test_json_and_xml(outcome, expression, expected):
+    assert outcome(expression) == expected
+
+
+@cases(r"""
+    SELECT 1 WHERE 0xAE = 0xAE00 AND 0x = 0x00 AND 0x01 < 0x010001 AND NOT 0x01 < 0x0100 => 1
+    DECLARE @h binary(32) = HASHBYTES('MD5', 'a') SELECT IIF(@h <> HASHBYTES('MD5', 'a'), 'changed', 'same') => same
+    CREATE TABLE b (v varbinary(4) PRIMARY KEY) INSERT b VALUES (0x0100), (0x010001), (0x0101) SELECT COUNT(*) FROM b WHERE v = 0x01 => 1
+    SELECT COUNT(*) FROM (VALUES (0x0100), (0x02), (0x03)) b (v) WHERE v IN (0x01, NULL) OR v IN (SELECT 0x0200) => 2
+""")
+def test_binary_values_compare_as_if_padded_with_zeros(outcome, expression, expected):
+    assert outcome(expression) == expected
+
+
+@cases(r"""
+    SELECT * FROM OPENJSON('[{"a": 1, "a": 2, "b": {"c": [true, null]}}, 5]') WITH (a int, c bit '$.b.c[0]', b nvarchar(max) AS JSON, s int '$') => 1,True,{"c": [true, null]},NULL; NULL,NULL,NULL,5
+    SELECT * FROM OPENJSON('{"n": 1.50, "s": "x\u00e9", "o": {}}') WITH (n varchar(9), s varchar(9), o varchar(9), i char '$.s[0]') => 1.50,xé,NULL,NULL
+    SELECT * FROM OPENJSON('{"a": 1}') WITH (b int 'strict $.b') => Msg 13608
+""")
+def test_openjson_with_a_schema(outcome, expression, expected):
+    assert outcome(expression) == expected
+
+
+@cases(r"""
+    CREATE TABLE p (g geography) INSERT p VALUES (0xE610), (NULL) SELECT CONVERT(varchar(9), CAST(g AS varbinary(9)), 2), DATALENGTH(g) FROM p => E610,2; NULL,NULL
+    SELECT CAST(0x58 AS hierarchyid) UNION SELECT 0x58 => b'X'
+    SELECT CAST('POINT (1 2)' AS geography) => Msg 40514
+    SELECT g.Lat FROM (SELECT CAST(0x01 AS geography) g) p => Msg 40514
+    SELECT p.g.STAsText() FROM (SELECT CAST(0x01 AS geography) g) p => Msg 40514
+    DECLARE @g geometry SELECT @g.STX => Msg 40514
+    SELECT g FROM (SELECT CAST(0x01 AS geography) g) p ORDER BY g => Msg 249
+""")
+def test_values_of_clr_types_are_only_carried(outcome, expression, expected):
     assert outcome(expression) == expected

@@ -83,6 +83,12 @@ def test_pyodbc_sends_a_table_valued_parameter(database):
         assert connection.execute("{CALL total (?)}", [["ids", "dbo", (1,), (2,)]]).fetchval() == 3
 
 
+def test_odbc_reads_a_geography_as_bytes(database):
+    with closing(pyodbc.connect(odbc_string(database, "microsoft"))) as connection:
+        connection.add_output_converter(-151, bytes)
+        assert connection.execute("SELECT CAST(0xE610 AS geography)").fetchval() == b"\xe6\x10"
+
+
 def test_odbc_catalog_functions(database, odbc):
     database.execute("CREATE TABLE people (id int IDENTITY PRIMARY KEY, name nvarchar(10), born datetime2(3) NOT NULL)")
     database.execute("CREATE VIEW everyone AS SELECT name FROM people")
@@ -95,6 +101,28 @@ def test_odbc_catalog_functions(database, odbc):
         ("born", pyodbc.SQL_TYPE_TIMESTAMP, "datetime2", 23, 0),
     ]
     assert [row[3] for row in cursor.primaryKeys("people").fetchall()] == ["id"]
+
+
+def test_odbc_lists_keys_indexes_and_procedures(database, odbc):
+    database.execute("CREATE TABLE team (id int CONSTRAINT pk PRIMARY KEY, v rowversion)")
+    database.execute(
+        "CREATE TABLE player (team int CONSTRAINT fk REFERENCES team ON DELETE CASCADE, INDEX i (team DESC))"
+    )
+    database.execute("CREATE PROCEDURE pick @team int, @name nvarchar(9) OUTPUT AS RETURN")
+    cursor = odbc.cursor()
+    [key] = cursor.foreignKeys(foreignTable="player").fetchall()
+    assert (*key[2:4], *key[6:9], key[10], *key[11:13]) == ("team", "id", "player", "team", 1, 0, "fk", "pk")
+    assert [(row[3], row[5], *row[8:10]) for row in cursor.statistics("player").fetchall()][1:] == [
+        (1, "i", "team", "D")
+    ]
+    assert [row[1] for row in database.rows("EXEC sp_special_columns 'team'")] == ["id"]
+    assert [row[1] for row in database.rows("EXEC sp_special_columns 'team', @col_type = 'V'")] == ["v"]
+    assert [row[2] for row in cursor.procedures("pick").fetchall()] == ["pick;1"]
+    assert [(*row[3:5], *row[6:8]) for row in cursor.procedureColumns("pick").fetchall()] == [
+        ("@RETURN_VALUE", pyodbc.SQL_RETURN_VALUE, "int", 10),
+        ("@team", pyodbc.SQL_PARAM_INPUT, "int", 10),
+        ("@name", pyodbc.SQL_PARAM_INPUT_OUTPUT, "nvarchar", 9),
+    ]
 
 
 @pytest.mark.parametrize("encrypt", ["no", "strict;ServerCertificate={}"])
@@ -175,6 +203,6 @@ def test_freebcp_copies_out_and_in(database, tmp_path):
     lossy = ["xml", "datetime2(6)", "datetimeoffset(0)"]  # in freebcp's own text form
     expected = all_types.create(database, without=lossy)
     all_types.create(database, "copy", without=lossy, filled=False)
-    run_freetds(database, "freebcp", "everything", "out", str(tmp_path / "rows"), "-c")
+    run_freetds(database, "freebcp", "everything", "out", str(tmp_path / "rows"), "-c", "-T", "100000")
     run_freetds(database, "freebcp", "copy", "in", str(tmp_path / "rows"), "-c")
     assert database.rows("SELECT * FROM copy") == expected

@@ -183,7 +183,7 @@ def test_an_abandoned_bulk_load_stores_nothing(database, ending):
 
 
 def test_a_bulk_load_refuses_a_max_value_that_states_its_length():
-    data = bulk([t.XML]).replace(bulk_cell(t.XML), cell(t.XML, SHORT[t.XML]))
+    data = bulk([t.XML]).replace(bulk_cell(t.XML), cell(t.XML, "<a/>"))
     with pytest.raises(SqlError, match="Msg 4804"):
         list(BulkLoad(iter([data]), 10**6).rows())
 

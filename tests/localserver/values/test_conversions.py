@@ -25,6 +25,7 @@ ZONED = "CAST('2024-01-02 03:04:05.1234567 +05:30' AS datetimeoffset)"
     CAST(999.995 AS decimal(5,2)) => Msg 8115
     CAST(12345678901234567890.5 AS decimal(38,10)) => 12345678901234567890.5000000000
     CAST('$1,234.56789' AS money) => 1234.57
+    CAST(N'₩12.5' AS money) + ¢1 => 13.50
     CAST('abc' AS money) => Msg 235
     CONVERT(varchar, $1234567.891, 1) => 1,234,567.89
     CONVERT(varchar, $1.5, 2) => 1.5000

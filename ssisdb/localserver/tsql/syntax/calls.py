@@ -124,7 +124,9 @@ def _identity(cursor: Cursor, name: str) -> nodes.Expression:
         return nodes.IdentityColumn(target, 1, 1)
     seed = cursor.integer()
     cursor.expect(",")
-    return nodes.IdentityColumn(target, seed, cursor.integer())
+    if not (increment := cursor.integer()):
+        raise CompileError(2753, "Identity column contains invalid INCREMENT.", line=cursor.token.line)
+    return nodes.IdentityColumn(target, seed, increment)
 
 
 def _json_constructor(cursor: Cursor, name: str) -> nodes.Expression:

@@ -56,6 +56,8 @@ def _factor(cursor: Cursor) -> nodes.Expression:
         elif cursor.at(".") and cursor.peek(2).key == "(":
             cursor.advance()
             value = nodes.MethodCall(value, cursor.name(), calls.arguments(cursor))
+        elif isinstance(value, nodes.Variable | nodes.MethodCall | nodes.Unsupported) and cursor.accept("."):
+            value = nodes.Unsupported(f"The property .{cursor.name()}")
         else:
             return value
 

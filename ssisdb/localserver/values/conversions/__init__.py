@@ -72,6 +72,10 @@ def assigner(source: SqlType, target: SqlType, table: str = "", column: str = ""
 def _function(source: SqlType, target: SqlType, style: int | None) -> Converter | None:
     if source == target:
         return None
+    if source.kind in t.CLR_TYPES or target.kind in t.CLR_TYPES:
+        if source.kind in t.STRINGS or target.kind in t.STRINGS:
+            return lambda value: _refuse(source, target)
+        return None if target.kind in t.CLR_TYPES else to_binary.function(t.VARBINARY_MAX, target, style)
     if source.kind is Kind.SQL_VARIANT:
         return _from_variant(target, style)
     if target.kind is Kind.SQL_VARIANT:
@@ -83,6 +87,10 @@ def _function(source: SqlType, target: SqlType, style: int | None) -> Converter 
     if target.kind in t.TEXTS or target.kind is Kind.XML:
         return to_text.function(source, target, style)
     return to_binary.function(source, target, style)
+
+
+def _refuse(source: SqlType, target: SqlType) -> None:
+    raise NotSupported(f"The conversion of {source.name} to {target.name}")
 
 
 def _from_variant(target: SqlType, style: int | None) -> Converter:

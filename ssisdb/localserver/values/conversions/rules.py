@@ -17,12 +17,12 @@ _NONE: frozenset[Kind] = frozenset()
 _NEW_TEMPORALS = t.TEMPORALS - t.OLD_DATETIMES
 _LONG_TEXTS = frozenset({Kind.TEXT, Kind.NTEXT, Kind.XML})
 _RAW = t.BINARIES | {Kind.TIMESTAMP}
-_FROM_STRING = t.STRINGS | t.TEMPORALS | t.NUMBERS | _LONG_TEXTS | {Kind.UNIQUEIDENTIFIER}
+_FROM_STRING = t.STRINGS | t.CLR_TYPES | t.TEMPORALS | t.NUMBERS | _LONG_TEXTS | {Kind.UNIQUEIDENTIFIER}
 _FROM_BINARY = _RAW | t.STRINGS | t.OLD_DATETIMES | t.EXACT_NUMBERS | {Kind.IMAGE}
 
 # The sources, their implicit targets, and the targets that need CAST. sql_variant has rules of its own.
 _TABLE = (
-    (t.BINARIES, _FROM_BINARY | {Kind.UNIQUEIDENTIFIER, Kind.XML}, _NEW_TEMPORALS),
+    (t.BINARIES, _FROM_BINARY | t.CLR_TYPES | {Kind.UNIQUEIDENTIFIER, Kind.XML}, _NEW_TEMPORALS),
     ({Kind.TIMESTAMP}, _FROM_BINARY - t.UNICODE, _NONE),
     ({Kind.CHAR, Kind.VARCHAR}, _FROM_STRING | {Kind.IMAGE}, _RAW),
     ({Kind.NCHAR, Kind.NVARCHAR}, _FROM_STRING, _RAW),
@@ -35,7 +35,7 @@ _TABLE = (
     ({Kind.UNIQUEIDENTIFIER}, t.BINARIES | t.STRINGS, _NONE),
     ({Kind.IMAGE}, _RAW, _NONE),
     ({Kind.TEXT, Kind.NTEXT}, t.STRINGS | _LONG_TEXTS, _NONE),
-    ({Kind.XML}, _NONE, t.BINARIES | t.STRINGS),
+    (t.CLR_TYPES | {Kind.XML}, _NONE, t.BINARIES | t.STRINGS),
 )
 _TARGETS = {source: (implicit, explicit) for sources, implicit, explicit in _TABLE for source in sources}
 
@@ -44,9 +44,11 @@ def allowed(source: SqlType, target: SqlType) -> Allowed:
     if source.kind is target.kind or source.kind is Kind.NULL:
         return Allowed.IMPLICITLY
     if target.kind is Kind.SQL_VARIANT:
-        return Allowed.NEVER if source.length == t.MAX or source.kind is Kind.TIMESTAMP else Allowed.IMPLICITLY
+        is_held = source.length != t.MAX and source.kind not in (Kind.TIMESTAMP, Kind.HIERARCHYID)
+        return Allowed.IMPLICITLY if is_held else Allowed.NEVER
     if source.kind is Kind.SQL_VARIANT:
-        return Allowed.EXPLICITLY if target.is_comparable and target.kind is not Kind.TIMESTAMP else Allowed.NEVER
+        is_held = target.is_comparable and target.kind not in (Kind.TIMESTAMP, Kind.HIERARCHYID)
+        return Allowed.EXPLICITLY if is_held else Allowed.NEVER
     implicit, explicit = _TARGETS[source.kind]
     if target.kind in implicit:
         return Allowed.IMPLICITLY

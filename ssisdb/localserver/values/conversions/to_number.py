@@ -11,11 +11,12 @@ from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.conversions.rules import failure, family_name, overflow, unconvertible
 from ssisdb.localserver.values.metadata import max_length
 from ssisdb.localserver.values.operation import Converter
+from ssisdb.localserver.values.text import CURRENCY_SIGN
 from ssisdb.localserver.values.types import Kind, SqlType
 
 _INTEGER = re.compile(r" *+([+-]?) *+0*+([0-9]*+) *+")
 _DECIMAL = re.compile(r" *+([+-]?) *+(?=\.?[0-9])0*+([0-9]*+)(?:\.([0-9]*+))? *+")
-_MONEY = re.compile(r"\s*+([+-]?) *+[$£¥€]? *+([+-]?) *+0*+([0-9]*+)(?:\.([0-9]*+))?\s*+")
+_MONEY = re.compile(rf"\s*+([+-]?) *+{CURRENCY_SIGN}? *+([+-]?) *+0*+([0-9]*+)(?:\.([0-9]*+))?\s*+")
 _FLOAT = re.compile(r"\s*+[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eEdD][+-]?[0-9]++)? *+")
 _SINGLE = struct.Struct("<f")
 _LONGEST_NUMBER = 40  # digits; anything longer overflows every exact type
