@@ -36,16 +36,7 @@ def expression_of(component: Component, owner: Column | Port) -> ColumnExpressio
     text = owner.properties.text("Expression") or owner.properties.text("FriendlyExpression")
 
     def compiled() -> ColumnExpression:
-        makers = {
-            column.lineage_id: maker.name
-            for maker in component.flow.pipeline.components
-            for output in maker.outputs
-            for column in output.columns
-        }
-        columns = [
-            InputColumn(column.lineage_id, column.name, column.type, key(column), makers.get(column.lineage_id, ""))
-            for column in component.input.columns
-        ]
+        columns = component.flow.kept("input columns", lambda: _input_columns(component))
         try:
             return compile_column_expression(
                 text, _ComponentScope(component.context.variables, component.locale_id), columns
@@ -55,6 +46,19 @@ def expression_of(component: Component, owner: Column | Port) -> ColumnExpressio
             raise
 
     return component.flow.kept((text, component.locale_id), compiled)
+
+
+def _input_columns(component: Component) -> list[InputColumn]:
+    makers = {
+        column.lineage_id: maker.name
+        for maker in component.flow.pipeline.components
+        for output in maker.outputs
+        for column in output.columns
+    }
+    return [
+        InputColumn(column.lineage_id, column.name, column.type, key(column), makers.get(column.lineage_id, ""))
+        for column in component.input.columns
+    ]
 
 
 def faults_of(

@@ -86,4 +86,5 @@ class Sort(Component):
         ]
 
     def _copies(self) -> list[tuple[Column, Column]]:
-        return [(referenced(column, "SortColumnId", self.input.columns), column) for column in self.output.columns]
+        inputs, outputs = self.input.columns, self.output.columns
+        return self.flow.kept("copies", lambda: [(referenced(copy, "SortColumnId", inputs), copy) for copy in outputs])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 
 from ssisdb.datatypes.code_pages import codec_name
 from ssisdb.dtsx.model import Connection, FlatFileColumn
@@ -37,11 +38,15 @@ class Layout:
     def position(self, column: Column) -> int:
         """Find the field that a component's column is bound to."""
         name = column.external.name if column.external else column.name
-        for same in (str, str.casefold):
-            for position, field in enumerate(self.columns):
-                if same(field.name) == same(name):
-                    return position
-        raise SsisError(f'The connection manager has no column "{name}".', 0xC0202094)
+        exact, folded = self._positions
+        if name.casefold() not in folded:
+            raise SsisError(f'The connection manager has no column "{name}".', 0xC0202094)
+        return exact.get(name, folded[name.casefold()])
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
+        names = [(field.name, position) for position, field in enumerate(self.columns)][::-1]  # The first one wins.
+        return dict(names), {name.casefold(): position for name, position in names}
 
 
 def layout_of(connection: Connection, properties: Properties) -> Layout:
