@@ -39,6 +39,7 @@ def test_the_last_day_shows_failures_with_their_connections_and_the_agents(night
     assert page.texts("//*[@id='agents']//td[2]") == ["online"]
 
 
+@pytest.mark.slow
 def test_without_an_agent_the_first_page_says_so_and_the_list_pages_on(host, tmp_path):
     with InstalledCatalog(host) as catalog, running_dashboard(catalog.connection_string, tmp_path) as url:
         catalog.execute("""
@@ -200,3 +201,9 @@ def test_a_job_is_listed_with_its_history_which_leads_to_its_execution(night, ad
     assert "idle failed" in job and "2099-01-01 02:00:00" in job
     assert night.text in page.text and page.link(str(execution)) == f"/executions/{execution}"
     assert "Nightly" not in Visitor(night.url).signed_in(night.catalog.user()).get("/jobs").source
+
+
+def test_the_logging_level_performance_gives_each_components_time(night, admin):
+    page = admin.get(f"/executions/{night.run('Twice.dtsx', logging_level=2)}/performance")
+
+    assert sorted(page.texts("//tr/td[2]")) == ["Destination", "Lookup", "Rejects", "Unknown customers", "orders.csv"]

@@ -39,6 +39,7 @@ def test_a_healthy_installation_passes_and_is_left_as_it_was(doctor, catalog, ag
     assert catalog.rows("SELECT name FROM catalog.folders WHERE name LIKE N'ssisdb doctor%'") == []
 
 
+@pytest.mark.slow
 def test_a_missing_agent_and_a_lost_key_each_come_with_their_fix(doctor, host):
     with InstalledCatalog(host) as catalog:
         catalog.execute("DROP SYMMETRIC KEY ssis_secrets")

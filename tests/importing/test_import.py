@@ -10,6 +10,8 @@ from tests.support.catalog import InstalledCatalog, refused, running_agent
 from tests.support.commands import run_command
 from tests.support.packages import oledb, package, parameter
 
+pytestmark = pytest.mark.slow
+
 VALUES = {"Flag": False, "Rate": Decimal("1.25"), "Since": datetime(2024, 2, 29, 1, 2), "Blank": "", "Big": 2**40}
 VIEWS = [
     "SELECT name, description FROM catalog.folders",
@@ -83,7 +85,6 @@ def test_all_is_copied_with_its_ids_and_the_printed_script_enters_the_secrets(so
     assert target.client.create_reference("Finance/Sales", "New") > source.reference
 
 
-@pytest.mark.slow
 def test_a_second_import_adds_what_is_missing_and_overwrites_nothing(source, target):
     target.import_from(source)
     target.client.set_variable("O'Brien", "Production", "Blank", "changed here")
@@ -94,7 +95,6 @@ def test_a_second_import_adds_what_is_missing_and_overwrites_nothing(source, tar
     assert target.value("SELECT COUNT(*) FROM catalog.object_versions") == 1
 
 
-@pytest.mark.slow
 def test_a_reference_id_that_means_something_else_here_stops_the_import_before_it_begins(source, target):
     own = target.deploy(package())
     for name in ("A", "B"):
@@ -105,7 +105,6 @@ def test_a_reference_id_that_means_something_else_here_stops_the_import_before_i
     assert f"2 ({own.path} to ./B)" in target.import_from(source, code=1).stderr and contents(target) == before
 
 
-@pytest.mark.slow
 def test_a_project_that_cannot_be_deployed_is_reported_once_and_the_rest_is_copied(source, host, tmp_path):
     with InstalledCatalog(host) as target:
         done = run_command(tmp_path, target.connection_string, "import", "--from", source.connection_string, code=1)

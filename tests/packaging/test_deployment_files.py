@@ -4,6 +4,7 @@ import re
 import shlex
 from string import Template
 
+import pytest
 import yaml
 
 from ssisdb.settings import Settings, load_settings
@@ -34,6 +35,7 @@ def test_compose_gives_the_agents_valid_settings_and_publishes_only_on_loopback(
     assert {port.split(":")[0] for port in ports} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_the_scalers_query_counts_what_waits_and_what_runs_for_a_log_reader(site):
     query = SCALER["spec"]["triggers"][0]["metadata"]["query"]
     site.execute("CREATE USER scaler WITHOUT LOGIN; ALTER ROLE ssis_logreader ADD MEMBER scaler")

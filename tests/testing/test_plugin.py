@@ -9,6 +9,7 @@ from ssisdb.catalog.records import ExecutionFailed
 from tests.support.packages import ispac, oledb, package, sql
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turn", [1, 2])
 def test_each_test_has_a_fresh_server_that_stands_for_every_saved_one(ssisdb, turn):
     assert ssisdb.sql("SELECT name FROM catalog.folders") == []
