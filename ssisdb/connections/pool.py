@@ -144,7 +144,7 @@ class Pool:
 
 def _open(target: Target, workstation: str) -> Link:
     if target.odbc:
-        from ssisdb.connections.odbc import OdbcLink
+        from ssisdb.connections.odbc.link import OdbcLink
 
         return OdbcLink(target.options)
     from ssisdb.connections.sqlserver.link import SqlServerLink

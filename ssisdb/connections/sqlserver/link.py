@@ -5,8 +5,6 @@ import struct
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
-from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,12 +24,11 @@ from ssisdb.connections.link import (
     Rows,
 )
 from ssisdb.connections.login import log_in
+from ssisdb.connections.sqlserver.calls import procedure_call, statement_call
 from ssisdb.connections.sqlserver.response import Environment, Response, Token, declared
 from ssisdb.connections.sqlserver.stream import BATCH, BULK, RPC, Stream
-from ssisdb.connections.sqlserver.values import encode, framed
-from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, Framing, WireType, wire_type_for
+from ssisdb.connections.sqlserver.wire_types import wire_type_for
 from ssisdb.connections.statement import Statement, bracketed, name_parts, parse_statement
-from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import SsisError
 
 if TYPE_CHECKING:
@@ -39,11 +36,7 @@ if TYPE_CHECKING:
 
 _HEADERS_START = struct.pack("<IIH", 22, 18, 2)  # ALL_HEADERS, holding the transaction's descriptor
 _ONE_REQUEST = struct.pack("<I", 1)
-_EXECUTE_SQL = struct.pack("<HHH", 0xFFFF, 10, 0)
 _LATIN1_GENERAL = bytes.fromhex("0904d00034")
-_LONG_TEXT = DataType(Kind.NTEXT)
-_LONG_KINDS = {Kind.STR: Kind.TEXT, Kind.WSTR: Kind.NTEXT, Kind.BYTES: Kind.IMAGE}
-_DATETIME_RANGE = (datetime(1753, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 998_000))
 _ROLLBACK_SECONDS = 600
 _TRANSACTION_WORDS = ("tran", "transaction")
 _PLAIN_TABLE = """SELECT 1 WHERE OBJECT_ID(@name, 'U') IS NOT NULL
@@ -87,9 +80,7 @@ class SqlServerLink(Link):
         return self._reply(*self._request_for(statement, parameters), keep)
 
     def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
-        name = self.name(procedure).encode("utf-16-le")
-        bound = [self._bind(parameter, parameter.name)[1] for parameter in parameters]
-        return self._reply(RPC, b"".join([struct.pack("<H", len(name) // 2), name, b"\0\0", *bound]), keep)
+        return self._reply(RPC, procedure_call(self.name(procedure), parameters, self.environment.collation), keep)
 
     def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
         return self._blocks(*self._request_for(statement, parameters))
@@ -216,12 +207,6 @@ class SqlServerLink(Link):
             if response.failed and kind == RPC:  # A procedure may have stopped inside its transaction.
                 self._counted = None
 
-    def execute_sql_start(self, text: str, declarations: str) -> bytes:
-        """The start of a call of sp_executesql; the parameters' values follow it."""
-        type = wire_type_for(_LONG_TEXT, self.environment.collation)
-        parts = (b"\0\0" + type.info + framed(encode(part, type), type.framing) for part in (text, declarations))
-        return _EXECUTE_SQL + b"".join(parts)
-
     def _abandon(self) -> None:
         """Stop a request midway. The dropped tokens may have told of a change of state, so the link is not pooled."""
         if self.stream.exhausted and not self.stream.sending:
@@ -291,43 +276,6 @@ class SqlServerLink(Link):
             self.reusable = False
         if not statement.words.isdisjoint(_TRANSACTION_WORDS):
             self._counted = None
-        if not parameters:
-            return BATCH, "?".join(statement.pieces).encode("utf-16-le", "surrogatepass")
-        names = [parameter.name or f"@P{number}" for number, parameter in enumerate(parameters, 1)]
-        outputs = [parameter.output for parameter in parameters]
-        text = "?".join(statement.pieces) if parameters[0].name else statement.with_names(names, outputs)
-        declarations, bound = [], []
-        for name, parameter in zip(names, parameters, strict=True):
-            type, data = self._bind(parameter, name)
-            declarations.append(f"{name} {type.declaration}{' OUTPUT' if parameter.output else ''}")
-            bound.append(data)
-        return RPC, self.execute_sql_start(text, ",".join(declarations)) + b"".join(bound)
-
-    def _bind(self, parameter: Parameter, name: str) -> tuple[WireType, bytes]:
-        collation, value = self.environment.collation, parameter.value
-        type = wire_type_for(_fitted(parameter.type, value), collation)
-        try:
-            data = None if value is None else encode(value, type)
-        except UnicodeEncodeError as error:
-            raise SsisError(
-                f"A VARCHAR parameter holds U+{ord(error.object[error.start]):04X}, which the database's code page "
-                f"{type.code_page} lacks. Bind it as NVARCHAR."
-            ) from None
-        if data and type.framing is Framing.SHORT and len(data) > type.size:
-            kind = parameter.type.kind
-            type = wire_type_for(DataType(_LONG_KINDS[kind] if len(data) > MAX_INLINE_BYTES else kind), collation)
-        spelled = name.encode("utf-16-le")
-        start = bytes([len(spelled) // 2]) + spelled + bytes([parameter.output])
-        return type, start + type.info + framed(data, type.framing)
-
-
-def _fitted(type: DataType, value: object) -> DataType:
-    """Widen a type that SQL Server's usual counterpart could not hold this value in."""
-    if isinstance(value, datetime):
-        if type.kind in (Kind.DATE, Kind.DBTIMESTAMP) and not _DATETIME_RANGE[0] <= value <= _DATETIME_RANGE[1]:
-            return DataType(Kind.DBTIMESTAMP2, scale=7)
-    elif isinstance(value, Decimal) and type.kind is Kind.NUMERIC and not type.precision:
-        whole = max(value.adjusted() + 1, 0)
-        scale = min(max(-int(value.as_tuple().exponent), 0), 38 - whole)
-        return DataType(Kind.NUMERIC, precision=max(whole + scale, 18), scale=scale)
-    return type
+        if parameters:
+            return RPC, statement_call(statement, parameters, self.environment.collation)
+        return BATCH, "?".join(statement.pieces).encode("utf-16-le", "surrogatepass")

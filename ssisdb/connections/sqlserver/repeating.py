@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ssisdb.connections.link import Argument, DatabaseError, Outcomes
+from ssisdb.connections.sqlserver.calls import execute_sql_start
 from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows, sent_bytes
 from ssisdb.connections.sqlserver.response import Token
 from ssisdb.connections.sqlserver.row_finding import Numbers
@@ -44,7 +45,7 @@ def execute_each(
     while done < runs and not (stop and outcomes.errors):
         # Few different texts, because the server compiles each.
         copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1
-        start = link.execute_sql_start(*_batch(statement, types, outputs, copies, stop))
+        start = execute_sql_start(*_batch(statement, types, outputs, copies, stop), link.environment.collation)
         done = _send(link, [start, data[offsets[done] : offsets[done + copies]]], done, copies, sum(outputs), outcomes)
         if outcomes.errors and link.in_transaction and not enclosed:
             link.rollback()  # What a failed procedure left open would swallow the later rows.
@@ -58,7 +59,7 @@ def request_for_all(link: "SqlServerLink", statement: Statement, arguments: Sequ
     """One call, whose markers take the arguments row after row."""
     types = tuple(_argument_type(argument, link.environment.collation) for argument in arguments)
     text, declarations = _declared_for_all(statement, types)
-    return link.execute_sql_start(text, declarations) + _parameter_rows(arguments, types)[1]
+    return execute_sql_start(text, declarations, link.environment.collation) + _parameter_rows(arguments, types)[1]
 
 
 @lru_cache(maxsize=64)

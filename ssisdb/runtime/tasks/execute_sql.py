@@ -1,5 +1,6 @@
 """The Execute SQL Task."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -27,6 +28,7 @@ from ssisdb.runtime.tasks.sql_results import Receiver, check_results, writable
 QUERY_FAILED = 0xC002F210
 NO_CONNECTION = 0xC00291EC
 _SHOWN_CHARACTERS = 60
+_SECRET_WORD = re.compile("password|pwd|secret|identified", re.IGNORECASE)
 _KEPT_ROWS = {ResultSetType.NONE: 0, ResultSetType.SINGLE_ROW: 1}
 
 _Bound = list[tuple[ParameterBinding, Parameter]]
@@ -235,7 +237,7 @@ def _store_outputs(
 
 def _failed(sql: str, error: SsisError, place: str) -> SsisError:
     start = " ".join(sql[: 4 * _SHOWN_CHARACTERS].split())
-    # Only the start is shown, as SSIS does; text in quotes may be a password.
-    shown = start[:_SHOWN_CHARACTERS] if "password" not in start.lower() else start[: start.lower().index("password")]
+    # Only the start is shown, as SSIS does, and none of it from where a secret may follow.
+    shown = _SECRET_WORD.split(start)[0][:_SHOWN_CHARACTERS]
     shown += "..." if len(shown) < len(start) else ""
     return SsisError(f'Executing the query "{shown}"{place} failed with the following error: "{error}"', QUERY_FAILED)

@@ -42,6 +42,9 @@ class FtpTask(Task):
         operation = context.properties.choice("Operation", FtpOperation.SEND)
         try:
             if operation is FtpOperation.DELETE_LOCAL:
+                saved = _saved_local_path(context).strip()
+                if _has_wildcard(saved) and not ntpath.dirname(saved).strip("/"):
+                    raise SsisError(f"{saved} names no folder, as if a variable were empty.", FAILED)
                 for file in _local_files(context):
                     file.unlink()
             elif operation is FtpOperation.MAKE_DIR_LOCAL:

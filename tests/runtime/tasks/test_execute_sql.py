@@ -230,3 +230,8 @@ def test_a_refused_login_names_the_connection_and_not_the_password(database):
     mapping = {"*": database.connection_string + ";Password=Wrong-Secret"}
     (error,) = run(package(OLEDB(), sql("Read", "db", "SELECT 1")), servers=mapping).errors
     assert '"db"' in error and "Wrong-Secret" not in error
+
+
+def test_a_failed_statement_is_not_shown_past_a_secrets_name(execute):
+    (error,) = execute(sql("Call", "db", "EXEC absent @pwd = 'Hidden-Text'")).errors
+    assert "EXEC absent" in error and "Hidden" not in error

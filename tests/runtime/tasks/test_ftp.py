@@ -136,6 +136,7 @@ def test_files_and_folders_are_made_and_deleted(site, side):
         (("DeleteRemote", "", ""), {}, "remote path is empty"),
         (("DeleteRemote", "", "/x\r\nDELE a.csv"), {}, "control character"),
         (("DeleteLocal", ""), {}, "path is empty"),
+        (("DeleteLocal", "*.absent"), {}, "names no folder"),
         (("DeleteLocal", r"D:\*.csv"), {}, "--map-path"),
     ],
 )

@@ -1,13 +1,10 @@
-"""Any other database, through its ODBC driver."""
+"""Runs statements and transactions on a pyodbc connection."""
 
 import re
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from datetime import date, datetime, time
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
-from uuid import UUID
 
 from ssisdb.connections.batches import code_only
 from ssisdb.connections.connection_string import ConnectionString
@@ -26,9 +23,9 @@ from ssisdb.connections.link import (
     Reply,
     Rows,
 )
+from ssisdb.connections.odbc.values import bindable_column, bound, fields_of, refuse_outputs
 from ssisdb.connections.statement import Statement, parse_statement
-from ssisdb.datatypes.types import DataType, Kind
-from ssisdb.errors import SettingNeeded, Unsupported
+from ssisdb.errors import SettingNeeded
 
 if TYPE_CHECKING:
     import polars as pl
@@ -45,7 +42,6 @@ pyodbc.pooling = False  # The driver manager's pool would hand on sessions witho
 _LOGIN_SECONDS = 15
 _BLOCK_ROWS = 20_000
 _MAX_PARAMETERS = 999  # the least that a common database allows in one statement
-_NAMED_MARKER = re.compile(r"(?<![\w@:])[@:](\w+)")
 _TRANSACTION_STATEMENT = re.compile(
     r"\b(begin\s+(?:tran|transaction|work|isolation)\b|begin\s*(?:;|$)|start\s+transaction\b)"
     r"|\b(?:commit|rollback)\b(?!\s+(?:to|drop|delete|preserve)\b)",
@@ -53,16 +49,6 @@ _TRANSACTION_STATEMENT = re.compile(
 )
 _PLAIN_STATEMENTS = ("select", "insert", "update", "delete", "merge", "with", "truncate")
 _SESSION_WORDS = frozenset({"temp", "temporary", "set_config"})
-_PLAIN_TYPES = {
-    bool: DataType(Kind.BOOL),
-    float: DataType(Kind.R8),
-    datetime: DataType(Kind.DBTIMESTAMP2, scale=7),
-    date: DataType(Kind.DBDATE),
-    time: DataType(Kind.DBTIME2, scale=7),
-    bytes: DataType(Kind.IMAGE),
-    bytearray: DataType(Kind.IMAGE),
-    UUID: DataType(Kind.GUID),
-}
 _ISOLATION = {
     Isolation.READ_UNCOMMITTED: pyodbc.SQL_TXN_READ_UNCOMMITTED,
     Isolation.READ_COMMITTED: pyodbc.SQL_TXN_READ_COMMITTED,
@@ -96,13 +82,13 @@ class OdbcLink(Link):
     def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
         reply = Reply()
         with self._cursor(statement) as cursor:
-            self._wait(cursor, cursor.execute, *_bound(statement, parameters))
+            self._wait(cursor, cursor.execute, *bound(statement, parameters))
             for found in _TRANSACTION_STATEMENT.finditer(code_only(statement.text)):
                 self._begun_in_sql = found[1] is not None
             while True:
                 if cursor.description and reply.first is None:
                     rows = cursor.fetchall() if keep is None else cursor.fetchmany(keep) if keep else []
-                    reply.first = Rows(_fields(cursor), [tuple(row) for row in rows])
+                    reply.first = Rows(fields_of(cursor), [tuple(row) for row in rows])
                 elif cursor.rowcount >= 0:
                     reply.rows_affected = cursor.rowcount
                 if not self._wait(cursor, cursor.nextset):
@@ -117,11 +103,11 @@ class OdbcLink(Link):
         from ssisdb.connections.blocks import block_of
 
         with self._cursor(statement) as cursor:
-            self._wait(cursor, cursor.execute, *_bound(statement, parameters))
+            self._wait(cursor, cursor.execute, *bound(statement, parameters))
             while not cursor.description:
                 if not self._wait(cursor, cursor.nextset):
                     return
-            fields = _fields(cursor)
+            fields = fields_of(cursor)
             yield block_of(fields, [])
             while rows := self._wait(cursor, cursor.fetchmany, _BLOCK_ROWS):
                 self.cancellation.check()
@@ -130,9 +116,9 @@ class OdbcLink(Link):
                 pass
 
     def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
-        _refuse_outputs(arguments)
+        refuse_outputs(arguments)
         statement.require_markers(len(arguments))
-        columns = [_column(argument.values, argument.type) for argument in arguments]
+        columns = [bindable_column(argument.values, argument.type) for argument in arguments]
         outcomes = Outcomes()
         with self._cursor(statement) as cursor:
             for run in range(runs):
@@ -140,7 +126,7 @@ class OdbcLink(Link):
                 try:
                     self._wait(cursor, cursor.execute, statement.text, [column[run] for column in columns])
                     if cursor.description and (row := cursor.fetchone()):
-                        outcomes.fields, outcomes.first_rows[run] = _fields(cursor), tuple(row)
+                        outcomes.fields, outcomes.first_rows[run] = fields_of(cursor), tuple(row)
                 except pyodbc.Error as error:
                     outcomes.errors[run] = self._refusal(error)
                     if stop:
@@ -149,7 +135,9 @@ class OdbcLink(Link):
 
     def loader(self, table: str, block: Block, options: LoadOptions) -> Callable[[int, int], None]:
         """Other databases have no bulk options: constraints and triggers apply, and NULL stays NULL."""
-        columns = [_column(values, field.type) for field, values in zip(block.fields, block.columns, strict=True)]
+        columns = [
+            bindable_column(values, field.type) for field, values in zip(block.fields, block.columns, strict=True)
+        ]
         rows = list(zip(*columns, strict=True))
         insert = f"INSERT INTO {table} ({', '.join(self.quote(field.name) for field in block.fields)}) VALUES "
         markers = f"({', '.join('?' * len(columns))})"
@@ -300,56 +288,3 @@ def _text(error: Exception) -> str:
         r"^(\[[^\]]*\] ?)+|;\s*Error while .*$| \(-?\d+\) \(SQL\w+\)", "", str(error.args[-1]), flags=re.DOTALL
     )
     return " ".join(text.split()).rstrip(".") + "."
-
-
-def _refuse_outputs(parameters: Sequence[Parameter | Argument]) -> None:
-    if any(parameter.output for parameter in parameters):
-        raise Unsupported(
-            "An output parameter through an ODBC driver",
-            "Output parameters and return values work with SQL Server only. Return the value as a result set.",
-        )
-
-
-def _bindable(value: object) -> object:
-    """pyodbc would drop an offset, and the fraction of a time."""
-    lossy = value.tzinfo if isinstance(value, datetime) else isinstance(value, time) and value.microsecond
-    return str(value) if lossy else value
-
-
-def _column(values: "pl.Series", type: DataType) -> Sequence[object]:
-    from ssisdb.datatypes.columns import to_python
-
-    plain = to_python(values, type)
-    return list(map(_bindable, plain)) if type.kind in (Kind.DBTIME2, Kind.DBTIMESTAMPOFFSET) else plain
-
-
-def _bound(statement: Statement, parameters: Sequence[Parameter]) -> tuple[str, list[object]]:
-    _refuse_outputs(parameters)
-    if not parameters or not parameters[0].name:
-        if parameters:
-            statement.require_markers(len(parameters))
-        return statement.text, [_bindable(parameter.value) for parameter in parameters]
-    by_name = {parameter.name[1:].lower(): _bindable(parameter.value) for parameter in parameters}
-    pieces, values, position = [], [], 0
-    for marker in _NAMED_MARKER.finditer(code_only(statement.text)):
-        if marker[1].lower() in by_name:
-            pieces.append(statement.text[position : marker.start()])
-            values.append(by_name[marker[1].lower()])
-            position = marker.end()
-    return "?".join([*pieces, statement.text[position:]]), values
-
-
-def _fields(cursor: Any) -> list[Field]:
-    return [
-        Field(name, _data_type(kind, size or 0, scale or 0), nullable is not False)
-        for name, kind, _, _, size, scale, nullable in cursor.description
-    ]
-
-
-def _data_type(kind: type, size: int, scale: int) -> DataType:
-    if kind is int:
-        return DataType(Kind.I8 if size > 10 or not size else Kind.I4 if size > 5 else Kind.I2)
-    if kind is Decimal:
-        return DataType(Kind.NUMERIC, precision=38, scale=min(max(scale, 0), 38))
-    # Drivers report a length for text that has no limit, so the server is left to check it.
-    return _PLAIN_TYPES.get(kind, DataType(Kind.WSTR))

@@ -1,0 +1,1 @@
+"""Any other database than SQL Server, through its ODBC driver."""
