@@ -10,13 +10,14 @@ from ssisdb.localserver.compiler.new_rows import UpdatedRows
 from ssisdb.localserver.compiler.scopes import Clause, Field, Range, Scope, Verbs, unknown_column
 from ssisdb.localserver.compiler.sqlite import Statement
 from ssisdb.localserver.compiler.targets import CompiledChange, RowLimit, Store, Target
-from ssisdb.localserver.compiler.terms import Run, Term, free_aliases
+from ssisdb.localserver.compiler.terms import Late, Run, Term, free_aliases
 from ssisdb.localserver.compiler.writer import Changes, Plan
 from ssisdb.localserver.environment import Frame
 from ssisdb.localserver.errors import CompileError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values.collation import fold
+from ssisdb.localserver.values.types import BIT
 
 
 def compile_change(node: nodes.Change, outer: Scope) -> CompiledChange:
@@ -139,10 +140,10 @@ def _update_or_delete(node: nodes.Update | nodes.Delete, outer: Scope) -> Compil
     )
     rows = next(each for each in joined.ranges if each.is_target)
     scope = outer.child(joined.ranges, Clause.WHERE)
-    where = conditions.bind(node.where, scope) if node.where else None
     assignments = node.assignments if isinstance(node, nodes.Update) else ()
     fields = set_fields(assignments, rows, node.target.name)
     target = Target(rows, fields, node.target.name)
+    where = _where(node.where, target, scope) if node.where else None
     sets = SetList(assignments, target, fields, scope) if assignments else None
     store = Store(
         target, Plan(verb, verbs, sets.rows.positions, sets.names) if sets else Plan(verb, verbs), outer.context
@@ -182,6 +183,13 @@ def _update_or_delete(node: nodes.Update | nodes.Delete, outer: Scope) -> Compil
         return len(found), returned
 
     return CompiledChange(clauses.columns, run)
+
+
+def _where(node: nodes.Condition, target: Target, scope: Scope) -> Term:
+    if not isinstance(node, nodes.CurrentOf):
+        return conditions.bind(node, scope)
+    rowid = scope.binder.current_of(node.cursor, node.is_global, target.item).run
+    return Term(BIT, f"({target.base.columns[0]} = {scope.unit.parameter(node, Late(lambda frame, row: rowid()))})")
 
 
 def _once_each(rows: Iterator[Row]) -> Iterator[Row]:

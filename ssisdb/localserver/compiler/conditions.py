@@ -1,6 +1,7 @@
 """Binding of conditions. Their terms are true, false or None (unknown)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ssisdb.localserver.compiler import coercion, scalars, selects
@@ -153,7 +154,11 @@ def _is_null(node: nodes.IsNull, scope: Scope) -> Term:
 
 
 def _exists(node: nodes.Exists, scope: Scope) -> Term:
-    sql = f"(EXISTS ({selects.bind(node.query, scope).sql}))"
+    query, body = node.query, node.query.body
+    if isinstance(body, nodes.Select) and body.items == (nodes.Star(),) and not query.order and not query.serialize:
+        # Here * names no columns, so it may stand beside a GROUP BY.
+        query = replace(query, body=replace(body, items=(nodes.SelectItem(nodes.Literal("number", "1")),)))
+    sql = f"(EXISTS ({selects.bind(query, scope).sql}))"
     return Term(BIT, sql, closure(scope.unit, sql))
 
 

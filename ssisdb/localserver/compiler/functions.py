@@ -65,6 +65,8 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
         result.volatile = False
         if terms and not terms[0].is_constant:
             result = coercion.operate(scope, name, operation, terms)
+    if not operation.deterministic and result.volatile:
+        scope.unit.random_calls.add(result.sql)
     result.nullable = name not in _NEVER_NULL
     return result
 

@@ -18,6 +18,7 @@ class Groups:
 
     def __init__(self, sets: Sequence[Sequence[nodes.Expression]], scope: Scope) -> None:
         self._scope = scope
+        self.single = not sets
         self._aliases = {each.alias for each in scope.ranges}
         self._keys: dict[str, Term] = {}
         self._sets = [{self._key(node) for node in each} for each in sets] or [set()]
@@ -26,10 +27,6 @@ class Groups:
         self._pattern = (
             re.compile("|".join(re.escape(sql) + r"(?!\d)" for sql in longest_first)) if self._keys else None
         )
-
-    @property
-    def single(self) -> bool:
-        return self._sets == [set()]
 
     @property
     def _grouping(self) -> Grouping:
@@ -98,7 +95,7 @@ class Groups:
                 selects.append(f"SELECT {', '.join([*columns, 'count(*)'])} {rows}")
             else:
                 # The grand total of ROLLUP, unlike a plain aggregate, has no row when there are no rows.
-                selects.append(f"SELECT {', '.join(columns)} {rows} GROUP BY {keys or 'NULL'}")
+                selects.append(f"SELECT {', '.join(columns) or 1} {rows} GROUP BY {keys or 'NULL'}")
         return f"FROM ({compound('UNION ALL', selects)}) AS {grouping.alias}"
 
 

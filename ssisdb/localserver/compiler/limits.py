@@ -35,6 +35,9 @@ def limited(
     if top and count and (top.percent or top.ties):
         return _ranked(chosen, columns, top, count, outer), False
     limit = f" LIMIT {count.sql}" if count else ""
+    if outer.unit.is_random([each.term for each in chosen.fields]):
+        # Without an OFFSET, SQLite would copy the expression to each place that reads its column.
+        limit = f"{limit or ' LIMIT -1'} OFFSET 0"
     if query.offset:
         skip = coercion.folded(outer.unit, "offset", BIGINT, _checked_offset, [_whole(query.offset, outer, 10743)])
         if query.fetch:

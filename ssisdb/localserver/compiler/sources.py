@@ -292,11 +292,15 @@ def join(kind: str, left: Joined, right: Joined, on: Term | None) -> Joined:
 
 def _applied(right: Joined, left: Joined, outer: Scope) -> Joined:
     """The right side of APPLY, in a form that may read the left side's columns."""
-    if not free_aliases(right.sql) & {each.alias for each in left.ranges}:
+    # (SELECT NEWID()) gives each row a value of its own, as if it read one of the row's columns.
+    is_random = "FROM" not in right.sql and any(call in right.sql for call in outer.unit.random_calls)
+    if not is_random and not free_aliases(right.sql) & {each.alias for each in left.ranges}:
         return right
     if right.is_join:
         raise NotSupported("APPLY of a parenthesized join")
     [item] = right.items
-    rows = right.python or lateral_rows(outer.unit, len(item.columns), f"SELECT * FROM {right.sql}")
+    read = ", ".join(each.columns[-1] for each in left.items)
+    query = f"SELECT *, {read} FROM {right.sql}" if is_random else f"SELECT * FROM {right.sql}"
+    rows = right.python or lateral_rows(outer.unit, len(item.columns), query)
     item = replace(item, sql=f"{rows} AS {item.alias}")
     return Joined(item.sql, right.ranges, [item])

@@ -94,6 +94,7 @@ class Unit:
     def __init__(self, max_recursion: int | None = None) -> None:
         self.max_recursion = 100 if max_recursion is None else max_recursion
         self.draws_from_sequence = False
+        self.random_calls: set[str] = set()  # the SQL of each NEWID() and its kin
         self.parameters: list[Any] = []
         self.tables: list[Table] = []
         # What the hash look-ups have read, for each frame that is running the statement.
@@ -113,6 +114,9 @@ class Unit:
         if self._steps > MAX_STEPS or len(term.sql) > MAX_SQL_LENGTH:
             raise too_complex()
         return term
+
+    def is_random(self, terms: Sequence[Term]) -> bool:
+        return any(call in term.sql for call in self.random_calls for term in terms)
 
     def table(self, table: Table) -> str:
         self.tables.append(table)

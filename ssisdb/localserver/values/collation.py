@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import apsw
@@ -21,6 +21,8 @@ from ssisdb.localserver.values.operation import Converter
 from ssisdb.localserver.values.types import Kind, SqlType
 
 SENSITIVITIES = ("bin", "ci_as", "ci_ai", "cs_as", "cs_ai")
+
+_REMEMBERED_LENGTH = 500
 
 # A fixed version of Unicode, so that a newer Python finds the same order.
 _UNICODE = unicodedata.ucd_3_2_0
@@ -165,11 +167,16 @@ def key_function(of: SqlType) -> Converter | None:
     return _variant_key if of.kind is Kind.SQL_VARIANT else None
 
 
+@cache
 def _comparer(key: Converter) -> Callable[[str, str], int]:
+    # A search in an index compares one value with many, and starts with the same few each time.
+    remembered = lru_cache(maxsize=4096)(key)
+
     def compare(left: str, right: str) -> int:
         if left == right:
             return 0
-        left, right = key(left), key(right)
+        keyed = remembered if len(left) + len(right) < _REMEMBERED_LENGTH else key
+        left, right = keyed(left), keyed(right)
         return -1 if left < right else int(left != right)
 
     return compare

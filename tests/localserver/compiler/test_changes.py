@@ -85,3 +85,12 @@ def test_merge(outcome, expression, expected):
 """)
 def test_views_and_triggers(outcome, expression, expected):
     assert outcome(expression) == expected
+
+
+@cases(r"""
+    DECLARE c CURSOR LOCAL FOR SELECT id FROM emp FOR UPDATE OPEN c FETCH c FETCH c UPDATE emp SET name = 'x' WHERE CURRENT OF c SELECT id FROM emp WHERE name = 'x' => 2
+    DECLARE @c CURSOR SET @c = CURSOR FOR SELECT id FROM emp OPEN @c FETCH @c DELETE emp WHERE CURRENT OF @c SELECT MIN(id) FROM emp => 2
+    DECLARE c CURSOR LOCAL FOR SELECT id FROM emp OPEN c DELETE emp WHERE CURRENT OF c => Msg 16931
+""")
+def test_where_current_of(outcome, expression, expected):
+    assert outcome(expression) == expected

@@ -244,3 +244,24 @@ def test_openjson_with_a_schema(outcome, expression, expected):
 """)
 def test_values_of_clr_types_are_only_carried(outcome, expression, expected):
     assert outcome(expression) == expected
+
+
+@cases(r"""
+    SELECT COUNT(*) FROM (SELECT NEWID() n FROM emp) x WHERE n <> n => 0
+    WITH x AS (SELECT ABS(CHECKSUM(NEWID()) % 2) r FROM emp, GENERATE_SERIES(1, 20)) SELECT COUNT(CASE r WHEN 0 THEN 1 WHEN 1 THEN 1 END) FROM x => 80
+    SELECT COUNT(DISTINCT n), MIN(IIF(n = n, 1, 0)) FROM emp, dept d CROSS APPLY (SELECT NEWID() n) x WHERE d.id = emp.dept => 3,1
+    SELECT COUNT(DISTINCT n) FROM emp CROSS APPLY (SELECT NEWID() n) x => 4
+    SELECT COUNT(DISTINCT r) FROM (SELECT RAND() r FROM emp) x => 1
+""")
+def test_a_random_column_has_one_value_in_a_row(outcome, expression, expected):
+    assert outcome(expression) == expected
+
+
+@cases(r"""
+    SELECT 1 WHERE EXISTS (SELECT * FROM emp GROUP BY dept HAVING COUNT(*) > 1) => 1
+    SELECT COUNT(*) FROM emp WHERE 1 = 0 GROUP BY () => -
+    SELECT 1 FROM emp GROUP BY () => 1
+    SELECT {fn MONTHNAME({d '2020-03-02'})}, {fn QUARTER('20200701')} => March,3
+""")
+def test_rare_forms(outcome, expression, expected):
+    assert outcome(expression) == expected

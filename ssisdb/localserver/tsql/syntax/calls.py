@@ -21,6 +21,10 @@ _ODBC_FUNCTIONS = {
     "USER": "USER_NAME",
 } | {name: name for name in ("ABS", "LEFT", "RIGHT", "LTRIM", "RTRIM", "SUBSTRING", "YEAR", "MONTH", "REPLACE")}
 
+_ODBC_DATE_PARTS = {"DAYNAME": ("DATENAME", "weekday"), "MONTHNAME": ("DATENAME", "month")} | {
+    name: ("DATEPART", name.lower()) for name in ("QUARTER", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND")
+}
+
 
 def at_builtin(cursor: Cursor) -> bool:
     token = cursor.token
@@ -63,6 +67,9 @@ def builtin(cursor: Cursor) -> nodes.Expression:
 
 def odbc_function(cursor: Cursor) -> nodes.Expression:
     name = cursor.take(TokenKind.WORD).key
+    if name in _ODBC_DATE_PARTS:
+        function, part = _ODBC_DATE_PARTS[name]
+        return nodes.Call(function, (nodes.Literal("string", part), *arguments(cursor)))
     if name in _ODBC_FUNCTIONS:
         return nodes.Call(_ODBC_FUNCTIONS[name], arguments(cursor))
     if cursor.at("("):

@@ -265,6 +265,14 @@ class ColumnUpdated(Condition):
 
 
 @dataclass(frozen=True)
+class CurrentOf(Condition):
+    """The whole WHERE clause of a change to a cursor's row. A cursor variable keeps its @."""
+
+    cursor: str
+    is_global: bool
+
+
+@dataclass(frozen=True)
 class Not(Condition):
     operand: Condition
 
