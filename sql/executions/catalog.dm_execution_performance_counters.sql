@@ -13,7 +13,8 @@ RETURN
             (N'Buffers in use'), (N'Buffers spooled'), (N'Flat buffer memory'), (N'Flat buffers in use'),
             (N'Private buffer memory'), (N'Private buffers in use'), (N'Rows read'), (N'Rows written')
     ) AS names (name)
-    LEFT JOIN internal.execution_counters AS c ON c.execution_id = o.operation_id AND c.counter_name = names.name COLLATE SQL_Latin1_General_CP1_CI_AS
+    LEFT JOIN internal.execution_counters AS c
+        ON c.execution_id = o.operation_id AND c.counter_name = names.name COLLATE SQL_Latin1_General_CP1_CI_AS
     WHERE o.operation_type = 200 AND o.status = 2 AND (@execution_id IS NULL OR o.operation_id = @execution_id);
 GO
 GRANT SELECT ON catalog.dm_execution_performance_counters TO public;

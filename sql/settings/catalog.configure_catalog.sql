@@ -14,7 +14,8 @@ BEGIN
     END;
     EXEC internal.require_admin;
 
-    DECLARE @name nvarchar(255) = UPPER(@property_name COLLATE SQL_Latin1_General_CP1_CI_AS), @value nvarchar(255) = UPPER(@property_value COLLATE SQL_Latin1_General_CP1_CI_AS);
+    DECLARE @name nvarchar(255) = UPPER(@property_name COLLATE SQL_Latin1_General_CP1_CI_AS);
+    DECLARE @value nvarchar(255) = UPPER(@property_value COLLATE SQL_Latin1_General_CP1_CI_AS);
     DECLARE @number int = IIF(@value = N'', NULL, TRY_CONVERT(int, @value)), @level_name nvarchar(256);
     DECLARE @allowed nvarchar(200) = CASE
         WHEN @name = N'DEFAULT_EXECUTION_MODE' THEN IIF(@number IN (0, 1), N'', N'Use 0 or 1.')

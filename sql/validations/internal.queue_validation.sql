@@ -71,7 +71,10 @@ BEGIN
     INSERT internal.operation_messages (
         operation_id, message_time, message_type, message_source_type, message, extended_info_id
     )
-    SELECT @validation_id, @now, 120, 10, CONCAT(i.object_name, N': There is no environment ''', r.environment_name, N''', or you may not read it.'), i.info_id
+    SELECT
+        @validation_id, @now, 120, 10,
+        CONCAT(i.object_name, N': There is no environment ''', r.environment_name, N''', or you may not read it.'),
+        i.info_id
     FROM internal.extended_operation_info AS i
     JOIN internal.resolved_references AS r ON r.reference_id = i.reference_id
     WHERE i.operation_id = @validation_id AND (r.environment_id IS NULL OR internal.may(3, r.environment_id, 1) = 0);

@@ -343,7 +343,8 @@ def _portable(value: object) -> object:
 
 def _execution(row: Row) -> Execution:
     values = dict(zip((field.name for field in fields(Execution)), row, strict=True))
-    return Execution(**values | {"status": Status(values["status"])})
+    values["status"] = Status(values["status"])
+    return Execution(**values)
 
 
 def _split(path: str, form: str) -> list[str]:

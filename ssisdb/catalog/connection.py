@@ -44,6 +44,7 @@ class Unreachable(CatalogError):
 class Columns:
     names: tuple[str, ...]
     types: tuple[str, ...]  # by the names that pytds has for them: IntN, DateTimeN...
+    scales: tuple[int | None, ...]  # pytds drops a decimal's trailing zeros
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +204,7 @@ def _read(session: Any) -> Iterator[Columns | Row | RowCount | ServerMessage]:
             yield Columns(
                 tuple(column.column_name for column in columns),
                 tuple(type(column.serializer).__name__.removesuffix("Serializer") for column in columns),
+                tuple(column.serializer.scale for column in columns),
             )
         elif token in _DONE_TOKENS:
             if session.done_flags & tds_base.TDS_DONE_COUNT:

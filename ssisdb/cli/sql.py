@@ -2,7 +2,7 @@
 
 import codecs
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -61,14 +61,13 @@ def read_script(file: Path) -> str:
 
 
 class _Table:
-    def __init__(self, names: Sequence[str], types: Sequence[str]) -> None:
-        self._names = names
-        self._types = types
+    def __init__(self, columns: "Columns") -> None:
+        self._names, self._types, self._scales = columns.names, columns.types, columns.scales
         self._waiting: list[list[str]] = []
         self._widths: list[int] | None = None
 
     def add(self, row: "Row") -> None:
-        self._waiting.append(list(map(_text, row, self._types)))
+        self._waiting.append(list(map(_text, row, self._types, self._scales)))
         if len(self._waiting) == ALIGNED_ROWS:
             self.flush()
 
@@ -97,7 +96,7 @@ def print_reply(items: Iterable["Columns | Row | RowCount | ServerMessage"], fir
         if isinstance(item, Columns):
             if table:
                 typer.echo()
-            table = _Table(item.names, item.types)
+            table = _Table(item)
         elif isinstance(item, RowCount):
             typer.echo(f"\n({item.rows} row{'s' * (item.rows != 1)} affected)")
         elif item.is_error:
@@ -115,7 +114,7 @@ def print_reply(items: Iterable["Columns | Row | RowCount | ServerMessage"], fir
     return succeeded
 
 
-def _text(value: object, type_name: str) -> str:
+def _text(value: object, type_name: str, scale: int | None) -> str:
     match value:
         case None:
             return "NULL"
@@ -123,8 +122,10 @@ def _text(value: object, type_name: str) -> str:
             return str(int(value))
         case bytes():
             return "0x" + value.hex().upper()
+        case Decimal() if type_name.startswith("Money"):
+            return format(value, ".4f")
         case Decimal():
-            return format(value, "f")
+            return format(value, f".{scale}f" if scale else "f")
         case UUID():
             return str(value).upper()
         case datetime() if type_name != "DateTimeOffset":

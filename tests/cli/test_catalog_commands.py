@@ -32,6 +32,7 @@ def test_install_creates_the_database_and_keeps_the_keys_password_out_of_its_out
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 
+@pytest.mark.slow
 def test_the_printed_script_installs_through_sql(ssisdb, database, tmp_path):
     (tmp_path / "install.sql").write_text(ssisdb("", "install", "--script").stdout, encoding="utf-8")
     result = ssisdb(database.connection_string, "sql", "-i", tmp_path / "install.sql")

@@ -114,6 +114,17 @@ def test_a_start_inside_a_transaction_is_queued_by_its_commit_and_gone_with_its_
     eventually(lambda: catalog.status(execution_id) == 7)
 
 
+def test_a_start_that_is_not_committed_holds_up_nobody_else(catalog, sales):
+    if not catalog.host.is_named:
+        pytest.skip("the local server has one writer at a time in each database")
+    caller = catalog.session()
+    caller.execute(f"BEGIN TRANSACTION; {starting(catalog, sales)}")
+    try:
+        assert catalog.finish(catalog.create(sales)) == 7
+    finally:
+        caller.execute("ROLLBACK")
+
+
 @pytest.mark.parametrize("opening", ["BEGIN TRANSACTION", "SET IMPLICIT_TRANSACTIONS ON"])
 def test_waiting_inside_a_transaction_fails_at_once_and_says_why(catalog, sales, opening):
     caller = catalog.session()
@@ -159,7 +170,7 @@ def test_a_refusal_leaves_the_callers_transaction_as_it_was(catalog, sales):
     "settings",
     [
         "SET ROWCOUNT 1",
-        "SET XACT_ABORT ON",
+        "SET XACT_ABORT ON; SET TEXTSIZE 512",
         "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE",
         "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
         "SET DATEFORMAT dmy; SET ANSI_WARNINGS OFF; SET ARITHABORT OFF; SET ANSI_NULLS OFF; SET QUOTED_IDENTIFIER OFF",

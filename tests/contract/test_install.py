@@ -10,6 +10,8 @@ from ssisdb.connections.batches import split_batches
 from tests.support.catalog import LOGIN_PASSWORD, Caller, InstalledCatalog, refused, running_agent, unique
 from tests.support.packages import assign, package, parameter, variable
 
+pytestmark = pytest.mark.slow
+
 KEY = "SELECT modify_date, key_guid FROM sys.symmetric_keys WHERE name = N'##MS_DatabaseMasterKey##'"
 
 
@@ -119,7 +121,6 @@ def test_the_script_installs_the_same_and_leaves_an_existing_master_key_alone(em
     assert empty.rows(KEY) == before
 
 
-@pytest.mark.slow
 def test_a_database_that_heeds_case_takes_the_catalog(host, tmp_path):
     name = host.database(options="COLLATE Latin1_General_CS_AS")
     with InstalledCatalog(host, name) as catalog, running_agent(catalog.connection_string, tmp_path, "--workers", 1):

@@ -18,6 +18,7 @@ from tests.support.catalog import Caller, InstalledCatalog, eventually, refused
 from tests.support.packages import package, parameter
 
 SOURCE = Source("Flow", "{1}", "Pipeline", "Load.dtsx", r"\Package\Flow", r"\Load\Flow")
+LONG_LEASE = 600  # These agents send no heartbeats.
 NO_AGENT = "Start one with `ssisdb agent`"
 
 
@@ -29,7 +30,7 @@ def lone(host):
 
 
 def deployed(lone, **options):
-    queue = Queue(lone.agent_login.connection_string)
+    queue = Queue(lone.agent_login.connection_string, lease_seconds=LONG_LEASE)
     queue.register(1)
     with ThreadPoolExecutor(1) as pool:
         text = package(parameter("Days", 1), parameter("Token", "", sensitive=True))
@@ -54,8 +55,8 @@ def join(lone, project):
     """Registers agents, which have no free worker as far as a caller knows, so that a start does not wait for them."""
     queues = []
 
-    def join(name=None, **options):
-        queues.append(queue := Queue(lone.agent_login.connection_string, **options))
+    def join(name=None):
+        queues.append(queue := Queue(lone.agent_login.connection_string, lease_seconds=LONG_LEASE))
         queue.id = queue.register(0, name).worker_agent_id
         return queue
 
@@ -72,6 +73,10 @@ def batch(*reports, secrets=(), level=3):
     for report in reports:
         sink.write(Event(EventName.WARNING, SOURCE, datetime.now(UTC), report) if isinstance(report, str) else report)
     return sink.take()
+
+
+def shorten_lease(lone, agent):
+    lone.execute("UPDATE internal.agent_sessions SET lease_ms = 300 WHERE session_id = @id", id=agent.session_id)
 
 
 def ids(claimed):
@@ -202,8 +207,9 @@ def test_a_queued_run_is_canceled_and_a_running_one_is_asked_to_stop(lone, proje
 
 
 def test_a_silent_agents_runs_end_unexpectedly_and_its_late_outcome_is_only_logged(lone, project, join):
-    silent, execution_id = join(lease_seconds=1), lone.start(lone.create(project))
+    silent, execution_id = join(), lone.start(lone.create(project))
     silent.claim(1)
+    shorten_lease(lone, silent)
     watcher = join()
     eventually(lambda: watcher.heartbeat([]).expired)
     assert lone.status(execution_id) == 6 and watcher.claim(1) == []
@@ -227,10 +233,11 @@ def test_an_outage_of_the_catalog_kills_nothing(lone, project, join):
 
 
 def test_a_synchronous_caller_returns_when_the_only_agent_dies(lone, project, join):
-    agent, caller, execution_id = join(lease_seconds=1), lone.session(), lone.create(project)
+    agent, caller, execution_id = join(), lone.session(), lone.create(project)
     with ThreadPoolExecutor(1) as pool:
         status = pool.submit(caller.finish, execution_id)
-        eventually(lambda: agent.heartbeat([]) and agent.claim(1))
+        eventually(lambda: agent.claim(1))
+        shorten_lease(lone, agent)
 
         assert status.result(20) == 6
 

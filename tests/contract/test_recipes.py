@@ -17,6 +17,7 @@ def recipes(page):
 
 @pytest.fixture(scope="module")
 def finance(host, tmp_path_factory):
+    host.skip_on_babelfish("has no certificates, and cannot nest calls with OUTPUT parameters in INSERT...EXEC")
     with (
         InstalledCatalog(host) as catalog,
         running_agent(catalog.connection_string, tmp_path_factory.mktemp("agent"), "--workers", 1),
@@ -44,7 +45,6 @@ def test_the_recipes_for_running(finance):
 
 
 def test_the_recipes_for_rights(finance, host):
-    host.skip_on_babelfish("has no certificates")
     prefix, shop, clerk = unique("etl"), host.database(), host.login()
     names = {"etl_": f"{prefix}_", "Shop": shop, "SSISDB.": f"{finance.database}.", "<password>": LOGIN_PASSWORD}
     dba = finance.session()

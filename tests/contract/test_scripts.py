@@ -14,7 +14,8 @@ def failed(catalog, sales):
 def test_a_report_of_recent_runs_with_their_level_and_first_error(catalog, failed):
     assert catalog.rows(
         """SELECT e.package_name, CAST(v.parameter_value AS int), LEFT(m.message, 13),
-            DATEDIFF(day, e.start_time, e.end_time), LEN(FORMAT(CAST(e.start_time AS datetime), 'yyyy-MM-dd HH:mm'))
+            DATEDIFF(second, e.start_time, e.end_time) / 3600,
+            LEN(CONVERT(char(16), CAST(e.start_time AS datetime), 120))
         FROM catalog.executions e WITH (NOLOCK)
         JOIN catalog.execution_parameter_values v ON v.execution_id = e.execution_id
             AND v.parameter_name = 'LOGGING_LEVEL'

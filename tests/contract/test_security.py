@@ -90,6 +90,7 @@ def test_reading_is_not_executing_and_an_environment_needs_read_too(catalog, age
     with refused(27182):
         user.create(project, reference_id=reference_id)
     catalog.grant(user.principal_id, FOLDER, project.folder_id, READ_OBJECTS)
+    user.connection.close()  # Babelfish garbles this session's cached check of a foreign key.
     assert user.finish(user.create(project, reference_id=reference_id)) == 7
 
 
@@ -115,6 +116,7 @@ def test_a_deny_beats_a_grant_to_a_role_until_it_is_revoked(catalog, sales):
 
 
 def test_a_creator_owns_a_project_and_may_share_it(catalog, agent):
+    catalog.host.skip_on_babelfish("has no EXECUTE AS, without which a user finds no other user")
     folder, creator, friend = catalog.folder(), catalog.user(), catalog.user()
     folder_id = catalog.value("SELECT folder_id FROM catalog.folders WHERE name = @name", name=folder)
     catalog.grant(creator.principal_id, FOLDER, folder_id, READ, CREATE_OBJECTS)

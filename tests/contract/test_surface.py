@@ -107,5 +107,5 @@ def test_everyone_may_select_from_every_view(catalog):
 
 
 def test_there_is_no_table_that_a_patch_script_would_take_for_the_originals(catalog):
-    assert catalog.value("SELECT OBJECT_ID(N'internal.catalog_properties', N'U')") is None
+    assert catalog.rows("SELECT 1 FROM sys.tables WHERE name = N'catalog_properties'") == []
     assert catalog.value("SELECT COUNT(*) FROM internal.catalog_properties") == 11

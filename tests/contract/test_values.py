@@ -242,7 +242,7 @@ def test_a_value_of_the_wrong_base_type_is_refused(catalog, typed, name, declara
 
 @pytest.mark.parametrize(("name", "value"), [("Byte", 256), ("Int16", 40000), ("Int32", 2**31)])
 def test_an_integer_must_fit(catalog, typed, name, value):
-    with refused(match="(?i)overflow|out of range"):
+    with refused(match="(?i)overflow|out of range|tinyint_check"):
         catalog.set(catalog.create(typed), 30, name, value)
 
 

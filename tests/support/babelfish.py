@@ -1,6 +1,6 @@
 """sql/ as Babelfish for PostgreSQL 4.3 can take it: other host routines, and the DDL that it lacks left out.
 
-The bodies of all other views, functions and procedures stay as they are, but for a wrapper around OPENJSON.
+The bodies of all other views, functions and procedures stay as they are, but for ways around three of its faults.
 """
 
 import re
@@ -37,7 +37,7 @@ _LEFT_OUT = [
     r"(?<=CREATE )OR ALTER ",
     r"IF EXISTS \(SELECT 1 FROM sys.databases[^;]*;",  # It reports level 120.
 ]
-
+_TEXT_TO_VARIANT = r"CAST\((@text|@level_name|j\.value) AS sql_variant\)"
 
 # Its OPENJSON leaves a string's escapes in.
 _UNESCAPED = SqlFile(
@@ -72,6 +72,8 @@ def adapt(sources):
         text = text.replace("nvarchar(max) OUTPUT", "nvarchar(4000) OUTPUT")
         text = re.sub(r"OPENJSON\((@\w+)\) WITH \((.*?)\) AS j", _unescaping, text, flags=re.DOTALL)
         text = text.replace("j.[key], j.value", "j.[key], IIF(j.type = 1, internal.unescaped(j.value), j.value)")
+        # It sends a sql_variant that was made from a stored string without the first three bytes.
+        text = re.sub(_TEXT_TO_VARIANT, r"CAST(CAST(\1 + N'' AS nvarchar(4000)) AS sql_variant)", text)
         if "RETURNS TABLE" in text:
             text = text.replace("GRANT SELECT", "GRANT EXECUTE")
         return replace(file, text=text)
@@ -87,4 +89,5 @@ def adapt(sources):
 
 def in_place_of_ownership_chaining(user):
     """Its procedures run with the caller's rights on tables."""
-    return f"GRANT SELECT, INSERT, UPDATE, DELETE, EXECUTE ON SCHEMA::internal TO {user}"
+    return f"""GRANT SELECT, INSERT, UPDATE, DELETE, EXECUTE ON SCHEMA::internal TO {user};
+        GRANT SELECT ON catalog.Package_Table_Type TO {user};"""

@@ -126,6 +126,7 @@ class Host:
         self.master = Caller(self.connection_string("master"))
         self.is_babelfish = "Babelfish" in self.master.value("SELECT @@VERSION")
         self.sources = babelfish.adapt(read_sources()) if self.is_babelfish else read_sources()
+        self.is_named = bool(os.environ.get("SSISDB_TEST_SERVER"))
         self._undo = []
 
     def connection_string(self, database, login=None):
@@ -258,17 +259,21 @@ def running_agent(connection_string, home, *arguments):
 
 @pytest.fixture(scope="session")
 def host(request):
-    named = os.environ.get("SSISDB_TEST_SERVER")
-    under_test = Host(named or request.getfixturevalue("server").connection_string())
+    under_test = Host(os.environ.get("SSISDB_TEST_SERVER") or request.getfixturevalue("server").connection_string())
     yield under_test
-    if named:
+    if under_test.is_named:
         under_test.clean_up()
 
 
 @pytest.fixture(scope="session")
 def catalog(host):
-    """Shared by all tests, so each makes its own folder. On the local server it is SSISDB."""
-    with InstalledCatalog(host, None if os.environ.get("SSISDB_TEST_SERVER") else "SSISDB") as installed:
+    """Shared by all tests, so each makes its own folder. On the local server it is SSISDB.
+
+    Install creates this database, with READ_COMMITTED_SNAPSHOT on. In those that tests create it is off.
+    """
+    name = unique("ssisdb_test") if host.is_named else "SSISDB"
+    with InstalledCatalog(host, name) as installed:
+        host.drop_later(name)
         yield installed
 
 
