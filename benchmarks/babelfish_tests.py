@@ -4,12 +4,11 @@
 
 A batch matches if it gives the same rows and the same first error number; any error will do where Babelfish has no
 number for its own. Column types, row counts, messages and the spacing of JSON are not compared.
- Out of scope, whatever the local server
-answers, is a batch that
+ Out of scope, whether or not it matches, is a batch that
 - names something of PostgreSQL or Babelfish, a feature that the local server leaves out, or a sys or
   INFORMATION_SCHEMA view or system procedure that it does not have;
 - has a character past U+FFFF, or one outside code page 1252 in a varchar literal: Babelfish keeps those in UTF-8;
-- Babelfish refuses as unsupported, or answers with a PostgreSQL plan;
+- Babelfish refuses as unsupported, or answers with a PostgreSQL plan or a name that only it would make;
 - Babelfish accepts though Microsoft's grammar (ScriptDom, through maxdop) does not;
 - names an object that only a batch out of scope, or another suite, created or changed.
 A batch that Babelfish accepts and the local server rejects under one of the rules of SQL Server in _STRICTER is counted
@@ -50,12 +49,19 @@ _STRICTER = {
     1033: "no ORDER BY in a view or a subquery without TOP",
     13605: "each column of FOR JSON has a name",
     243: "CAST takes only system types",
+    195: "no function but SQL Server's own, or a user's with its schema",
+    206: "no conversion that the chart of conversions forbids",
+    257: "no implicit conversion where the chart asks for an explicit one",
+    529: "no explicit conversion that the chart forbids",
+    455: "a function ends with RETURN",
     8111: "no primary key on a nullable column",
 }
 _OLDER_NUMBERS = {2628: 8152}  # truncation, before SQL Server 2019
-_UNKNOWN_FUNCTION = 195  # and a user's scalar function is called with its schema
+_OWN_NAMES = re.compile(r"\bbbf_|_[pf]key\b")  # of Babelfish's collations, and of PostgreSQL's unnamed constraints
 _OUT_OF_SCOPE = re.compile(f"{_POSTGRES}|{_LEFT_OUT}", re.IGNORECASE)
-_REFUSED = re.compile(r"not (currently |yet )?supported|unsupported|not implemented|does not support", re.IGNORECASE)
+_REFUSED = re.compile(
+    r"not (currently |yet )?supported|unsupported|not implemented|does not support|not immutable", re.IGNORECASE
+)
 _SYSTEM_OBJECT = re.compile(r"\b(sys|information_schema)\]?\.|\b[sx]p_|\bsys[a-z]+\b", re.IGNORECASE)
 _DEFINE = (
     r"(?:create|alter)\s+(?:or\s+alter\s+)?(?:table|view|proc(?:edure)?|function|type|trigger|sequence|database|schema|"
@@ -124,7 +130,7 @@ def needs_utf8(code: str) -> bool:
 def is_out_of_scope(batch: Batch, code: str, error: tuple[int, str] | None, created: set[str]) -> bool:
     if _OUT_OF_SCOPE.search(code) or any(_REFUSED.search(text) for _, text in batch.errors):
         return True
-    if any(rows and rows[0][0].startswith("Query Text:") for rows in batch.results):
+    if _OWN_NAMES.search(str(batch.results)) or "Query Text:" in str(batch.results):
         return True
     if error and error[0] == NotSupported.NUMBER:
         return bool(_SYSTEM_OBJECT.search(error[1]))
@@ -132,9 +138,7 @@ def is_out_of_scope(batch: Batch, code: str, error: tuple[int, str] | None, crea
     return bool(missing) and missing[1].lower() not in created
 
 
-def is_too_lax(batch: Batch, error: tuple[int, str] | None, created: set[str]) -> bool:
-    if error and error[0] == _UNKNOWN_FUNCTION:
-        return error[1].split("'")[1].lower() in created
+def is_too_lax(batch: Batch, error: tuple[int, str] | None) -> bool:
     return bool(error) and error[0] in _STRICTER and not batch.errors
 
 
@@ -167,7 +171,7 @@ def run_suite(files: list[Path], folder: Path, log) -> Counter:
             if is_invalid or tainted & words or needs_utf8(code) or is_out_of_scope(batch, code, error, created):
                 verdict = "out of scope"
                 tainted |= changed
-            elif invalid & words or is_too_lax(batch, error, created):
+            elif invalid & words or is_too_lax(batch, error):
                 verdict = "invalid in SQL Server"
                 invalid |= changed
             elif matches(batch, results, error):

@@ -28,6 +28,8 @@ _NUMERIC = re.compile(r"(\d{1,4}) *([-/.]) *(\d{1,4}) *([-/.]) *(\d{1,4})", re.A
 _NAMED = re.compile(r"(\d{1,4})[-/.]([a-z]+)[-/.](\d{1,4})", re.ASCII)
 _WORDS = re.compile(r"[a-z]+|\d+", re.ASCII)
 
+_STRAY_COMMA = re.compile(r"(^|,|\d{4}) *,|,$")
+_COMMA_BEFORE_YEAR = re.compile(r"[^,]+, *\d+")
 _STYLE_ORDERS = {
     **dict.fromkeys((1, 10, 22, 101, 110), "mdy"),
     **dict.fromkeys((3, 4, 5, 103, 104, 105), "dmy"),
@@ -125,7 +127,10 @@ def _date(text: str, style: int, old: bool) -> int:
         return _day(int(text), 1, 1) if len(text) == 4 else _day(_year(text[:-4]), int(text[-4:-2]), int(text[-2:]))
     if not _NAMED.fullmatch(text) and _WORDS.sub("", text).strip(" ,"):
         raise NotADate
-    return _named_date(_WORDS.findall(text))
+    day = _named_date(_WORDS.findall(text))
+    if "," in text and (_STRAY_COMMA.search(text) if old else not _COMMA_BEFORE_YEAR.fullmatch(text)):
+        raise FieldOutOfRange
+    return day
 
 
 def _numeric_date(parts: list[str], style: int, old: bool) -> int:

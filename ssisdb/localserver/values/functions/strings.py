@@ -96,6 +96,9 @@ def _substring(call: Call) -> Operation:
 def _trim(call: Call) -> Operation:
     """A second argument holds the characters to remove, for TRIM as for LTRIM and RTRIM."""
     call.expect(1, 2)
+    if call.name == "trim":
+        call.require(0, t.STRINGS)
+        call.require(1, t.STRINGS)
     result = call.text(*range(len(call.types)))
     fold = collation.character_folder(t.sensitivity(result.collation))
     leading, trailing = call.name != "rtrim", call.name != "ltrim"
@@ -135,6 +138,8 @@ def _space(call: Call) -> Operation:
 
 def _stuff(call: Call) -> Operation:
     call.expect(4)
+    call.require(1, t.NUMBERS)
+    call.require(2, t.NUMBERS)
     lengths = [text_length(call.types[index]) for index in (0, 3)]
     source = t.VARBINARY_MAX if call.types[0].kind in t.BINARIES else call.text(0, 3)
     result = resized(source, t.MAX if t.MAX in lengths else sum(lengths))
