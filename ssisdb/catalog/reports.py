@@ -74,7 +74,7 @@ _Row = dict[str, object]
 
 
 class CatalogSink(Sink):
-    """Collects from any thread. `secrets` are blanked wherever they appear in a text."""
+    """Collects from any thread. The runtime has blanked `secrets` in events; here they are in execution values."""
 
     def __init__(self, logging: Logging, offset: timedelta, secrets: Iterable[str] = ()) -> None:
         self._profile = logging.profile
@@ -137,7 +137,7 @@ class CatalogSink(Sink):
     def _time(self, time: datetime) -> str:
         return time.astimezone(self._zone).isoformat()
 
-    def _clean(self, text: str) -> str:
+    def _masked(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return text
@@ -160,7 +160,7 @@ class CatalogSink(Sink):
         if event.name is EventName.POST_EXECUTE:
             elapsed = event.time - self._starts.pop(run, event.time)
             return f"Finished, {_clock(event.time.astimezone(self._zone))}, Elapsed time: {_elapsed(elapsed)}."
-        return _PREFIXES.get(event.name, "") + (self._clean(event.text) or _FIXED_TEXTS.get(event.name, ""))
+        return _PREFIXES.get(event.name, "") + (event.text or _FIXED_TEXTS.get(event.name, ""))
 
     def _context(self, number: int, item: ContextItem) -> list[_Row]:
         common = {
@@ -171,7 +171,7 @@ class CatalogSink(Sink):
             "source_name": item.name,
             "source_id": item.id,
         }
-        return [{**common, "name": name, "value": self._clean(value)[:4000]} for name, value in item.values.items()]
+        return [{**common, "name": name, "value": value[:4000]} for name, value in item.values.items()]
 
     def _statistic(self, number: int, finished: Finished) -> _Row:
         source, value = finished.source, finished.value
@@ -188,7 +188,8 @@ class CatalogSink(Sink):
             "result": int(finished.result),
         }
         if isinstance(value, int | Decimal | datetime | str) or (isinstance(value, float) and math.isfinite(value)):
-            row |= {"value": self._clean(value_text(value))[:4000], "value_type": data_type_of(value).value}
+            text = self._masked(value) if isinstance(value, str) else value_text(value)
+            row |= {"value": text[:4000], "value_type": data_type_of(value).value}
         return row
 
     def _phase(self, number: int, phase: Phase) -> _Row:

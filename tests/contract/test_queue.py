@@ -13,7 +13,7 @@ from ssisdb.catalog.reports import CatalogSink
 from ssisdb.catalog.work import Batch
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.errors import SsisError
-from ssisdb.runtime.events import Counters, Event, EventName, Phase, RowsSent, Source
+from ssisdb.runtime.events import Counters, Event, EventName, Finished, Phase, Result, RowsSent, Source
 from tests.support.catalog import Caller, InstalledCatalog, eventually, refused
 from tests.support.packages import package, parameter
 
@@ -146,13 +146,13 @@ def test_a_repeated_write_stores_nothing_and_another_agents_write_nothing_at_all
             "ssis_queue.read_secrets", session_id=other.session_id, operation_id=execution_id
         )
 
-    odd = 'quote " back\\slash \n\t 😀 100% \0 \ud800 hunter2'
+    odd = 'quote " back\\slash \n\t 😀 100% \0 \ud800'
     for _ in range(2):
-        assert agent.write(execution_id, 1, batch("one", odd, secrets=["hunter2"]))
+        assert agent.write(execution_id, 1, batch("one", odd))
     for _ in range(2):
         assert agent.write(execution_id, 2, batch("three"), Status.FAILED, reason="why")
 
-    stored = 'Flow:Warning: quote " back\\slash \n\t 😀 100% \ufffd \ufffd ********'
+    stored = 'Flow:Warning: quote " back\\slash \n\t 😀 100% \ufffd \ufffd'
     assert lone.messages(execution_id) == ["Flow:Warning: one", stored, "Flow:Warning: three", "why"]
     assert lone.client.messages(execution_id)[0].message_time.utcoffset() == timedelta(hours=2)
     assert lone.status(execution_id) == 4
@@ -181,6 +181,15 @@ def test_phases_rows_and_counters_of_a_data_flow_reach_their_views(lone, project
         ("Flow", "Target", 70)
     ]
     assert dict(rows("counter_name, counter_value", "dm_execution_performance_counters(NULL)"))["Rows read"] == 100
+
+
+def test_an_execution_value_keeps_its_type_and_loses_its_secrets(lone, project, join):
+    agent, execution_id, now = join(), lone.start(lone.create(project)), datetime.now(UTC)
+    agent.claim(1)
+    reports = [Finished(SOURCE, now, now, Result.SUCCESS, value) for value in (7, "is hunter2", None)]
+    agent.write(execution_id, 1, batch(*reports, secrets=["hunter2"]))
+
+    assert [row.execution_value for row in lone.client.statistics(execution_id)] == [7, "is ********", None]
 
 
 def test_without_data_statistics_a_long_data_flow_still_shows_its_rows_so_far(lone, project, join):
