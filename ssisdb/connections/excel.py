@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,9 +12,12 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
 from ssisdb.connections.connection_string import ConnectionString
-from ssisdb.connections.excel_package import MAX_COLUMNS, MAX_ROWS, Area, ExcelPackage, find_area
+from ssisdb.connections.excel_areas import MAX_COLUMNS, MAX_ROWS, Area, find_area
+from ssisdb.connections.excel_package import ExcelPackage
 from ssisdb.connections.manager import ConnectionManager
 from ssisdb.connections.paths import PathMap
+from ssisdb.connections.xls_book import XlsBook
+from ssisdb.connections.xls_records import is_xls
 from ssisdb.errors import SsisError, Unsupported
 
 CANNOT_OPEN = 0xC020801C
@@ -65,8 +69,8 @@ class Workbook:
         return self._paths.local(self.name)
 
     def problems(self, *, writing: bool = False) -> Iterator[SsisError]:
-        if writing and self.name.strip().lower().endswith((".xls", ".xlsb")):
-            yield Unsupported("Writing .xls and .xlsb", f"{self.name} cannot be written: name an .xlsx file instead.")
+        if writing and self.name.strip().lower().endswith(".xlsb"):
+            yield Unsupported("Writing .xlsb", f"{self.name} cannot be written: name an .xlsx file instead.")
         try:
             self._paths.local(self.name)
         except SsisError as problem:
@@ -77,17 +81,24 @@ class Workbook:
         try:
             with path.open("rb") as file:
                 # Opening the package also checks its size before anything is unpacked.
-                zipped = zipfile.is_zipfile(file) and path.suffix.lower() not in (".xlsb", ".ods")
+                old = is_xls(path)
+                zipped = not old and zipfile.is_zipfile(file) and path.suffix.lower() not in (".xlsb", ".ods")
                 package = ExcelPackage(path) if zipped else None
                 file.seek(0)
                 book = CalamineWorkbook.from_filelike(file)  # By content, not by extension.
             with book:
-                area = find_area(name, book.sheet_names, package.named_ranges() if package else {}, self.name)
+                ranges = package.named_ranges() if package else {}
+                if old:
+                    with suppress(Unsupported):  # Of a still older format, only the sheets are read.
+                        ranges = XlsBook(path, names_only=True).named_ranges()
+                area = find_area(name, book.sheet_names, ranges, self.name)
                 if package:
                     package.check_extent(area.sheet)
                 sheet = book.get_sheet_by_name(area.sheet, load_merged_cells=False)
         except OSError as error:
-            raise SsisError(f"{self.name} ({path}) cannot be opened: {error.strerror}.", CANNOT_OPEN) from error
+            raise SsisError(
+                f"{self.name} ({path}) cannot be opened: {error.strerror or error}.", CANNOT_OPEN
+            ) from error
         except PasswordError:
             raise SsisError(f"{self.name} is protected by a password. Save it without one.", CANNOT_OPEN) from None
         except CalamineError as error:

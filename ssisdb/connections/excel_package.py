@@ -1,101 +1,28 @@
 """The parts of an .xlsx file. It is changed in place, so that all else in a user's workbook stays as it was."""
 
-import os
 import posixpath
 import re
 import shutil
-import tempfile
-import threading
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from lxml import etree
 
+from ssisdb.connections.excel_areas import Area, area_of, column_number, letters, unquoted
 from ssisdb.dtsx.xml import Element, safe_parser
 from ssisdb.errors import SsisError, Unsupported
 
-MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 MAX_CELLS = 100_000_000
 MAX_UNPACKED_BYTES = 2 << 30
 MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
-_CELLS = re.compile(r"\$?([A-Z]{1,3})?\$?(\d+)?(?:(:)\$?([A-Z]{1,3})?\$?(\d+)?)?", re.IGNORECASE)
 _DIMENSION = re.compile(rb'dimension ref="[A-Z\d]+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*+><(?!/)')
 _AFTER_SHEETS = ("sheets", "functionGroups", "externalReferences")
-_editing = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Area:
-    """Cells of a sheet, counted from 0, ends included."""
-
-    sheet: str
-    top: int = 0
-    left: int = 0
-    bottom: int = MAX_ROWS - 1
-    right: int = MAX_COLUMNS - 1
-    explicit: bool = False
-    name: str = ""  # of a named range
-
-    @property
-    def formula(self) -> str:
-        sheet = self.sheet.replace("'", "''")
-        return f"'{sheet}'!${letters(self.left)}${self.top + 1}:${letters(self.right)}${self.bottom + 1}"
-
-
-def letters(column: int) -> str:
-    return (letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
-
-
-def column_number(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters.upper()))) - 1
-
-
-def range_name(table: str) -> str:
-    """Return the name that Jet gives a table's range and sheet."""
-    return re.sub(r"^(?=\d)|\W", "_", table)
-
-
-def unquoted(table: str) -> str:
-    table = table.strip()
-    for opening, closing in ("[]", "``", '""', "''"):
-        if len(table) > 1 and table[0] == opening and table[-1] == closing:
-            table = table[1:-1].replace(closing * 2, closing)
-    return table
-
-
-def find_area(table: str, sheets: Sequence[str], ranges: Mapping[str, Area], workbook: str) -> Area:
-    """Find `Sheet$`, `Sheet$A2:C9`, a named range, or a sheet by its bare name."""
-    table = unquoted(table)
-    name, dollar, cells = table.rpartition("$")
-    if not dollar:
-        name = table
-        if found := ranges.get(table.casefold()) or ranges.get(range_name(table).casefold()):
-            return found
-    for spelling in (name, name.strip("'"), name.replace("#", "."), range_name(name)):
-        for sheet in sheets:
-            if sheet.casefold() == spelling.casefold() and (area := _area(sheet, cells if dollar else "")):
-                return area
-    tables = ", ".join([*(f"{sheet}$" for sheet in sheets), *(area.name for area in ranges.values())])
-    raise SsisError(f'{workbook} has no sheet or range "{table}"; it has {tables}.', 0xC02020E8)
-
-
-def _area(sheet: str, cells: str) -> Area | None:
-    if not cells:
-        return Area(sheet)
-    found = _CELLS.fullmatch(cells.strip())
-    if found is None:
-        return None
-    left, top, colon, right, bottom = found.groups()
-    if not colon:
-        right, bottom = left, top
-    rows = int(top or 1) - 1, int(bottom or MAX_ROWS) - 1
-    return Area(sheet, rows[0], column_number(left or "A"), rows[1], column_number(right or "XFD"), explicit=True)
 
 
 class ExcelPackage:
@@ -123,7 +50,7 @@ class ExcelPackage:
         for saved in self.part(self._workbook).iterfind("{*}definedNames/*"):
             sheet, _, cells = (saved.text or "").rpartition("!")
             name, sheet = saved.get("name", ""), unquoted(sheet)
-            if not name.startswith("_xlnm") and sheet in self.sheets and (area := _area(sheet, cells)):
+            if not name.startswith("_xlnm") and sheet in self.sheets and (area := area_of(sheet, cells)):
                 ranges[name.casefold()] = replace(area, name=name)
         return ranges
 
@@ -193,7 +120,7 @@ class ExcelPackage:
         styles.set("count", str(len(styles)))
         return len(styles) - 1
 
-    def recalculate_on_opening(self) -> None:
+    def _recalculate_on_opening(self) -> None:
         """Formulas that read the changed cells hold old results, and Excel rejects a chain that lists a cell gone."""
         settings = self.edited(self._workbook).find(f"{MAIN}calcPr")
         if settings is not None:
@@ -220,6 +147,7 @@ class ExcelPackage:
         self._changed[name] = pieces
 
     def save(self, destination: Path) -> None:
+        self._recalculate_on_opening()
         with self._archive() as old, zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
             for name in dict.fromkeys([*filter(self._names.__contains__, old.namelist()), *self._changed]):
                 with new.open(name, "w") as file:
@@ -243,33 +171,6 @@ class ExcelPackage:
                 target = posixpath.join("/", posixpath.dirname(source), relation.get("Target", ""))
                 return posixpath.normpath(target).lstrip("/")
         raise SsisError(f"{self.path} lacks its part {type_ending or id}. Save it again in Excel.", 0xC020801C)
-
-
-@contextmanager
-def editing(path: Path, first_sheet: str | None = None) -> Iterator[ExcelPackage]:
-    """Change a workbook, wholly or not at all. With `first_sheet`, a missing one is created."""
-    path = Path(os.path.realpath(path))
-    try:
-        with _editing, tempfile.TemporaryDirectory(prefix=".ssisdb-", dir=path.parent) as folder:
-            source, result = path, Path(folder, "new.xlsx")
-            if first_sheet and not path.exists():
-                import xlsxwriter
-
-                source = Path(folder, "blank.xlsx")
-                with xlsxwriter.Workbook(source) as blank:
-                    blank.add_worksheet(first_sheet)
-            opened = source.stat()
-            package = ExcelPackage(source)
-            yield package
-            package.recalculate_on_opening()
-            package.save(result)
-            now = source.stat()
-            if (now.st_ino, now.st_mtime_ns) != (opened.st_ino, opened.st_mtime_ns):
-                raise SsisError(f"{path} was changed by another program meanwhile, so it is left as that saved it.")
-            shutil.copymode(source, result)
-            result.replace(path)
-    except OSError as error:
-        raise SsisError(f"{path} cannot be written: {error.strerror}.", 0xC020801C) from error
 
 
 def serialized(root: Element) -> bytes:

@@ -8,8 +8,8 @@ from python_calamine import CellError
 
 from ssisdb.connections.batches import split_batches
 from ssisdb.connections.excel import Table, Workbook
+from ssisdb.connections.excel_areas import unquoted
 from ssisdb.connections.excel_cells import MOMENTS, as_datetime, cell_text
-from ssisdb.connections.excel_package import unquoted
 from ssisdb.connections.excel_tables import create_table, drop_table
 from ssisdb.connections.manager import ConnectionManager
 from ssisdb.connections.paths import PathMap

@@ -6,13 +6,13 @@ import polars as pl
 
 from ssisdb.connections import excel_sql
 from ssisdb.connections.excel import Table, Workbook
-from ssisdb.connections.excel_package import MAX_ROWS, ExcelPackage
-from ssisdb.connections.excel_tables import append_rows
+from ssisdb.connections.excel_areas import MAX_ROWS
+from ssisdb.connections.excel_tables import appending
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Destination
 from ssisdb.dataflow.conversion import ConversionCodes, convert_column
 from ssisdb.dataflow.faults import Fault
-from ssisdb.dataflow.sheet_rows import sheet_rows
+from ssisdb.dataflow.sheet_rows import write_rows
 from ssisdb.datatypes.convert import text_of
 from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.types import DataType, Kind
@@ -69,11 +69,9 @@ class ExcelDestination(Destination):
 
     def finish(self) -> None:
         if self.rows_written:
-            append_rows(self._path, self._name, self.rows_written, self._rows)
-
-    def _rows(self, package: ExcelPackage, first: int) -> Iterator[bytes]:
-        types = {position: _cell_type(column) for position, column in self._columns.items()}
-        return sheet_rows(self._batches, types, package, first)
+            types = {position: _cell_type(column) for position, column in self._columns.items()}
+            with appending(self._path, self._name, self.rows_written) as (book, sheet, last):
+                write_rows(book, sheet, last, self._batches, types)
 
     def _converted(self, values: pl.Series, column: Column) -> tuple[pl.Series, list[Fault]]:
         source, target = column.type, _cell_type(column)

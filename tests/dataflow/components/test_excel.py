@@ -214,5 +214,5 @@ def test_a_failed_flow_leaves_the_workbook_as_it_was(book):
     assert book.read_bytes() == before
 
 
-def test_writing_xls_is_refused_by_name(tmp_path):
-    assert "name an .xlsx file" in writing(PEOPLE, ROWS, "Sheet1$").run(excel(tmp_path / "old.xls")).failure
+def test_writing_xlsb_is_refused_by_name(tmp_path):
+    assert "name an .xlsx file" in writing(PEOPLE, ROWS, "Sheet1$").run(excel(tmp_path / "old.xlsb")).failure
