@@ -4,8 +4,8 @@
 
 A batch matches if it gives the same rows and the same first error number; any error will do where Babelfish has no
 number for its own. Column types, row counts, messages and the spacing of JSON are not compared.
- Out of scope, whether or not it matches, is a batch that
-- names something of PostgreSQL or Babelfish, a feature that the local server leaves out, or a sys or
+Out of scope, whether or not it matches, is a batch that
+- names something of PostgreSQL or Babelfish, a feature that the local server leaves out (_LEFT_OUT), or a sys or
   INFORMATION_SCHEMA view or system procedure that it does not have;
 - has a character past U+FFFF, or one outside code page 1252 in a varchar literal: Babelfish keeps those in UTF-8;
 - Babelfish refuses as unsupported, or answers with a PostgreSQL plan or a name that only it would make;

@@ -108,6 +108,9 @@ class Binder(Protocol):
     def table_function(self, routine: Routine, arguments: Sequence[ArgumentType]) -> RowSource:
         """A call of a TF, the system's included."""
 
+    def current_of(self, cursor: str, is_global: bool, table: SchemaObject) -> Operation:
+        """For WHERE CURRENT OF: the rowid in `table` of the row that the cursor is on."""
+
     def next_value(self, sequence: ObjectName) -> Operation: ...
 
 

@@ -1,23 +1,21 @@
-"""Running compiled SELECTs on SQLite, and the few functions through which they call back into Python."""
+"""Running compiled SELECTs on SQLite, and the FROM items through which they read rows from Python."""
 
 import marshal
-import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import apsw
 
+from ssisdb.localserver.compiler import extensions
 from ssisdb.localserver.compiler.terms import Late, Run, Unit, free_columns
-from ssisdb.localserver.environment import Connection, Frame, active
+from ssisdb.localserver.environment import Frame, active
 from ssisdb.localserver.errors import NotSupported, SchemaChanged, SqlError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import Table
-from ssisdb.localserver.values import decimals
 from ssisdb.localserver.values.types import Value
 
 _MARK = re.compile(r"§\d+(?:\.\w+)?|[¶†]\d+|\brows_\d+\(")
-_FUNCTIONS = "call"
 
 
 class Statement:
@@ -31,7 +29,7 @@ class Statement:
         self.outer = free_columns(sql) if outer is None else outer
         self._bindings: list[Any] = [None] * len(self.outer)
         self._late: list[tuple[int, Run]] = []
-        self._needs = {_FUNCTIONS}
+        self._needs = {extensions.FUNCTIONS}
         tables: dict[Table, None] = {}
         resolved = {column: f"?{number}" for number, column in enumerate(self.outer, 1)}
 
@@ -66,7 +64,7 @@ class Statement:
             self._unit.found.pop(frame, None)
         connection = frame.connection(self._tables)
         if not self._needs <= connection.installed:
-            _install(connection, self._needs)
+            extensions.install(connection, self._needs)
         bindings = self._bindings.copy()
         if outer:
             bindings[: len(outer)] = outer
@@ -148,117 +146,3 @@ def lateral_rows(unit: Unit, width: int, sql: str) -> str:
 def _pack(*values: Value) -> bytes:
     """Arguments travel as one, since SQLite compares each past the sixteenth again, which a NULL fails."""
     return marshal.dumps(values)
-
-
-class _Rows:
-    """The virtual table behind `python_rows`; it is its own module."""
-
-    def __init__(self, width: int) -> None:
-        self.width = width
-
-    def Connect(self, *arguments: object) -> tuple[str, "_Rows"]:
-        columns = ", ".join(f"c{position}" for position in range(self.width))
-        return f"CREATE TABLE x({columns}, function HIDDEN, arguments HIDDEN)", self
-
-    def BestIndexObject(self, index: apsw.IndexInfo) -> bool:
-        for number in range(index.nConstraint):
-            hidden = index.get_aConstraint_iColumn(number) - self.width
-            if hidden >= 0:
-                if not index.get_aConstraint_usable(number):
-                    return False
-                index.set_aConstraintUsage_argvIndex(number, hidden + 1)
-                index.set_aConstraintUsage_omit(number, True)
-        index.estimatedCost = 1000.0
-        index.estimatedRows = 100
-        return True
-
-    def Open(self) -> "_RowCursor":
-        return _RowCursor(self.width)
-
-    def Disconnect(self) -> None:
-        """There is nothing to release."""
-
-
-class _RowCursor:
-    rows: Iterator[Row] | None = None
-    row: Any = None
-    number = 0
-
-    def __init__(self, width: int) -> None:
-        self.width = width
-
-    def Filter(self, number: int, name: str, arguments: tuple[Any, ...]) -> None:
-        function, *given = arguments
-        self.rows = iter(function(*marshal.loads(given[0])) if any(given) else function())
-        self.number = 0
-        self.Next()
-
-    def Next(self) -> None:
-        self.row = next(self.rows, None)  # type: ignore[arg-type]
-        self.number += 1
-
-    def Eof(self) -> bool:
-        return self.row is None
-
-    def Column(self, position: int) -> Any:
-        return self.row[position]
-
-    def Rowid(self) -> Any:
-        return self.row[self.width] if len(self.row) > self.width else self.number
-
-    def Close(self) -> None:
-        self.rows = None
-
-
-class _ExactSum:
-    """The sum of stored exact numbers of any width, as text, since it may pass 64 bits."""
-
-    def __init__(self) -> None:
-        self.total = self.count = 0
-
-    def step(self, value: Any) -> None:
-        if value is not None:
-            self.total += decimals.unpack(value)
-            self.count += 1
-
-    def inverse(self, value: Any) -> None:
-        if value is not None:
-            self.total -= decimals.unpack(value)
-            self.count -= 1
-
-    def value(self) -> Value:
-        return str(self.total) if self.count else None
-
-    final = value
-
-
-class _Checksum(_ExactSum):
-    def step(self, value: Any) -> None:
-        if value is not None:
-            self.total ^= value
-            self.count += 1
-
-    def inverse(self, value: Any) -> None:
-        if value is not None:
-            self.total ^= value
-            self.count -= 1
-
-    def value(self) -> Value:
-        return self.total if self.count else None
-
-    final = value
-
-
-def _install(connection: Connection, needs: set[str]) -> None:
-    for name in needs - connection.installed:
-        if name == _FUNCTIONS:
-            connection.create_scalar_function("call", operator.call, deterministic=True)  # type: ignore[arg-type]
-            connection.create_scalar_function("call_each", operator.call)  # type: ignore[arg-type]
-            connection.create_window_function("exact_sum", _ExactSum, 1)  # type: ignore[arg-type]
-            connection.create_window_function("checksum_agg", _Checksum, 1)  # type: ignore[arg-type]
-            # Without this, SQLite prepares a statement again whenever the parameter of its LIMIT is bound.
-            connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
-        else:
-            module: Any = _Rows(int(name.removeprefix("rows_")))
-            connection.create_module(name, module, use_bestindex_object=True, eponymous_only=True, read_only=True)
-        connection.installed.add(name)

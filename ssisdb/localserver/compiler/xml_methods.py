@@ -30,31 +30,8 @@ _TOKEN = re.compile(
     r"""|(?P<root>(?:^|(?<=[(\[,|=<>])|(?<=\sand\s)|(?<=\sor\s))\s*/(?P<bare>\s*(?=$|[)\]]))?)|fn:|(?P<call>[\w:-]+)\s*\("""
 )
 _FUNCTIONS = frozenset(
-    [
-        "text",
-        "node",
-        "comment",
-        "position",
-        "last",
-        "count",
-        "string",
-        "contains",
-        "concat",
-        "substring",
-        "string-length",
-        "local-name",
-        "namespace-uri",
-        "not",
-        "true",
-        "false",
-        "sum",
-        "number",
-        "floor",
-        "ceiling",
-        "round",
-        "and",
-        "or",
-    ]  # noqa: SIM905
+    """text node comment position last count string contains concat substring string-length local-name namespace-uri
+    not true false sum number floor ceiling round and or""".split()  # noqa: SIM905
 )
 
 

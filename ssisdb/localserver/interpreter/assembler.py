@@ -330,7 +330,8 @@ def _check_in_function(statement: tree.Statement, allowed: bool) -> None:
         return
     target = fold(data.target.name.name)
     aliases = {fold(n.alias or "") for n in data.walk() if isinstance(n, nodes.TableName) and n.name.name[0] == "@"}
-    if statement.execute or (target[0] != "@" and target not in aliases):
+    escapes = any(not output.into or output.into.name[0] != "@" for output in data.outputs)
+    if statement.execute or escapes or (target[0] != "@" and target not in aliases):
         raise _side_effect("INSERT EXEC" if statement.execute else type(data).__name__.upper())
 
 

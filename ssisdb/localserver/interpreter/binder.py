@@ -35,7 +35,6 @@ from ssisdb.localserver.values.operation import Operand, Operation
 from ssisdb.localserver.values.types import SqlType, Value
 
 SYSNAME_ID = 256
-_CLR_TYPES = ("geography", "geometry", "hierarchyid")
 _HOLDING_HINTS = frozenset({"UPDLOCK", "XLOCK", "HOLDLOCK", "SERIALIZABLE", "REPEATABLEREAD", "TABLOCKX"})
 _FREE_HINTS = frozenset({"NOLOCK", "READUNCOMMITTED", "READCOMMITTED", "READCOMMITTEDLOCK"})
 
@@ -99,11 +98,9 @@ class Binder:
         return next(filter(None, found), None)
 
     def type(self, name: TypeName, *, default_length: int = 30) -> SqlType:
-        if name.schema is None or fold(name.schema) == "sys":
-            if found := t.system_type(name.name, name.arguments, default_length=default_length):
-                return self.collated(found)
-            if fold(name.name) in _CLR_TYPES:
-                raise NotSupported(f"The type {name.name}")
+        is_system = fold(name.schema or "sys") == "sys"
+        if is_system and (found := t.system_type(name.name, name.arguments, default_length=default_length)):
+            return self.collated(found)
         user_type = self.user_type(name) if default_length == 1 else None
         if user_type is None or user_type.table:
             self.needs.missing = True
@@ -293,6 +290,11 @@ class Binder:
         if isinstance(routine, system.SystemFunction):
             return RowSource(columns, routine.caller(arguments))
         return RowSource(columns, modules.function_caller(self, routine, arguments))
+
+    def current_of(self, cursor: str, is_global: bool, table: SchemaObject) -> Operation:
+        from ssisdb.localserver.interpreter import cursors
+
+        return Operation(t.BIGINT, lambda: cursors.current_rowid(current(), cursor, is_global, table))
 
     def next_value(self, sequence: ObjectName) -> Operation:
         from ssisdb.localserver.ddl import sequences

@@ -18,7 +18,7 @@ from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.program import Step
 from ssisdb.localserver.interpreter.registry import Action, compiles
 from ssisdb.localserver.output import Row
-from ssisdb.localserver.schema import Table
+from ssisdb.localserver.schema import SchemaObject, Table
 from ssisdb.localserver.tsql import statements as tree
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import types as t
@@ -150,11 +150,29 @@ def compile_alias(node: tree.SetVariable) -> Action:
 
 def _find(frame: Frame, name: str, is_global: bool) -> Cursor:
     cursor = (None if is_global else frame.cursors.get(fold(name))) or frame.context.cursors.get(fold(name))
+    if fold(name) in frame.program.slots:
+        raise SqlError(
+            16948, f"The variable '{name}' is not a cursor variable, but it is used in a place where one is expected."
+        )
     if cursor is None and name[0] == "@":
         raise SqlError(16950, f"The variable '{name}' does not currently have a cursor allocated to it.", state=2)
     if cursor is None:
         raise SqlError(16916, f"A cursor with the name '{name}' does not exist.")
     return cursor
+
+
+def current_rowid(frame: Frame, name: str, is_global: bool, table: SchemaObject) -> Value:
+    cursor = _find(frame, name, is_global)
+    if not cursor.result:
+        raise SqlError(16917, "Cursor is not open.")
+    if not cursor.result.tables or "READ_ONLY" in cursor.options:
+        raise SqlError(16929, "The cursor is READ ONLY.")
+    if table not in cursor.result.tables:
+        message = "The cursor does not include the table being modified or the table is not updatable through the"
+        raise SqlError(16933, f"{message} cursor.")
+    if not 1 <= cursor.position <= len(cursor.result.keys):
+        raise SqlError(16931, "There are no rows in the current fetch buffer.")
+    return cursor.result.keys[cursor.position - 1][cursor.result.tables.index(table)]
 
 
 @compiles(tree.CursorControl, in_function=True)

@@ -28,7 +28,13 @@ if TYPE_CHECKING:
 class MemoryTable(Table):
     database: int = IN_MEMORY
     rows: Callable[["Frame"], Sequence[Row]] = field(repr=False)
+    searched_by: Collection[str] = ()  # the columns that hold an object's id or name; see `Frame.wanted`
     home: int = 0  # the database whose system view this is
+
+    def numbered(self, frame: "Frame") -> list[Row]:
+        """SQLite merges searches by rowid, so a row's must not depend on which others were left out."""
+        rows = self.rows(frame)
+        return [(*row, hash(row) if self.searched_by else number) for number, row in enumerate(rows)]
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,7 @@ class Frame:
     made_temporary = False
     certificates: tuple[int, ...] = ()
     base_identities = 1
+    wanted: Value = None  # while a system view is listed: the id or the name of the only objects that matter
     worst_severity = 0  # of the errors that it reported, which is a procedure's status unless it returns one
 
     def __init__(
@@ -206,10 +213,17 @@ def _origin(context: Context, table: Table) -> foreign.Origin:
         return lambda: context.store(table.database).connection
     computed_at, rows = -1, cast("Sequence[Row]", ())
 
-    def memory_rows() -> Sequence[Row]:
+    def lister(equal: Sequence[tuple[int, Value]]) -> Sequence[Row]:
         nonlocal computed_at, rows
         if computed_at != context.ticks:
-            computed_at, rows = context.ticks, table.rows(current())
+            frame = current()
+            frame.wanted = next((value for at, value in equal if table.columns[at].name in table.searched_by), None)
+            try:
+                if frame.wanted is not None:
+                    return table.numbered(frame)
+            finally:
+                frame.wanted = None
+            computed_at, rows = context.ticks, table.numbered(frame)
         return rows
 
-    return memory_rows
+    return lambda: lister

@@ -13,6 +13,7 @@ from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.context import Namespace
 from ssisdb.localserver.interpreter.frame import Firing, Frame, MemoryTable, current
 from ssisdb.localserver.interpreter.program import Program, unchanged
+from ssisdb.localserver.output import TransactionChange
 from ssisdb.localserver.records import Certificate, Principal
 from ssisdb.localserver.schema import AS_OWNER, VARIABLES, Module, Routine, SchemaObject, Table, Trigger
 from ssisdb.localserver.security.tokens import Identity
@@ -199,7 +200,8 @@ def fire(caller: Frame, trigger: Trigger, firing: Firing) -> bool:
         message = "An error was raised during trigger execution. The batch has been aborted and the user transaction,"
         raise SqlError(3616, f"{message} if any, has been rolled back.", ends=Ends.TRANSACTION)
     if own_transaction and transaction.count == count:
-        context.commit()
+        transaction.count = 0  # the statement commits when it ends, after its other triggers
+        context.out.transaction_changed(TransactionChange.COMMITTED)
     return True
 
 

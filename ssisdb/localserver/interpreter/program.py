@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.environment import Slot
-from ssisdb.localserver.errors import Ends, SchemaChanged, SqlError
+from ssisdb.localserver.errors import CompileError, Ends, NotSupported, SchemaChanged, SqlError
 from ssisdb.localserver.interpreter import writing
 from ssisdb.localserver.interpreter.binder import Binder, Dependencies
 from ssisdb.localserver.interpreter.context import Context, Namespace
 from ssisdb.localserver.interpreter.registry import Action
 from ssisdb.localserver.records import MASTER, MSDB
-from ssisdb.localserver.schema import VARIABLES, Module, Routine, Table
+from ssisdb.localserver.schema import IN_MEMORY, VARIABLES, Module, Routine, Table
 from ssisdb.localserver.storage import tables
 from ssisdb.localserver.values.types import Value
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ssisdb.localserver.interpreter.frame import Frame
 
 _PLANS_PER_STEP = 8
+_UNKNOWN_COLUMN = 207
 # Readers take no lock, so a table may go from under one. The new catalog shows a moment after its commit.
 _ATTEMPTS, _CATALOG_DELAY_SECONDS = 100, 0.005
 _MAX_IDLE_VARIABLE_TABLES = 300
@@ -119,7 +120,15 @@ class Step:
         return self.replan(Binder(frame))
 
     def replan(self, binder: Binder) -> Plan:
-        plan = Plan(self.compile(binder), binder.namespace, binder.needs)
+        try:
+            plan = Plan(self.compile(binder), binder.namespace, binder.needs)
+        except CompileError as error:
+            # SQL Server's own view may well have that column.
+            views = [table.name for table in binder.needs.tables if table.database == IN_MEMORY and table.id]
+            if error.number == _UNKNOWN_COLUMN and views:
+                column = error.message.removeprefix("Invalid column name ").removesuffix(".")
+                raise NotSupported(f"The column {column}, if the system view {' or '.join(views)} has one,") from None
+            raise
         self.plans = (plan, *self.plans[: _PLANS_PER_STEP - 1])
         return plan
 

@@ -23,8 +23,11 @@ _OPERATORS = {
     apsw.SQLITE_INDEX_CONSTRAINT_LE: "<=",
 }
 
-# A stored table's own connection, or the rows of one in memory.
-Origin = Callable[[], Connection | Sequence[Row]]
+# The rows of a table in memory, each ending with its rowid. Given the values that some columns must have, it may
+# leave other rows out.
+Lister = Callable[[Sequence[tuple[int, Any]]], Sequence[Row]]
+# A stored table's own connection, or the lister of one in memory.
+Origin = Callable[[], Connection | Lister]
 
 
 def expose(connection: Connection, table: Table, origin: Origin) -> None:
@@ -90,8 +93,9 @@ class _Cursor:
         equal = [
             (position, value) for (position, operator), value in zip(tests, values, strict=True) if operator == "="
         ]
-        stored = isinstance(self.origin, Connection)
-        if stored and (not self.searched or not equal or self._indexed(equal)):
+        if not isinstance(self.origin, Connection) and not self.searched and equal:
+            self.rows = iter(self.origin(equal))
+        elif isinstance(self.origin, Connection) and (not self.searched or not equal or self._indexed(equal)):
             self.rows = self._read(used, tests, values)
         else:
             keys = [key_function(self.table.columns[position].type) for position, _ in equal]
@@ -113,7 +117,7 @@ class _Cursor:
 
     def _read(self, used: frozenset[int], tests: Sequence[tuple[int, str]], values: tuple[Any, ...]) -> Iterator[Row]:
         if not isinstance(self.origin, Connection):
-            return ((*row, number) for number, row in enumerate(self.origin))
+            return iter(self.origin(()))
         columns = self.table.columns
         items = ", ".join(column.storage if at in used else "NULL" for at, column in enumerate(columns))
         where = " AND ".join(f"{columns[position].storage} {operator} ?" for position, operator in tests) or "1"

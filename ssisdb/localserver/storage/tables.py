@@ -157,7 +157,7 @@ def delete(connection: Connection, table: Table, rowids: Sequence[int]) -> None:
 def _write(connection: Connection, table: Table, sql: str, bindings: Sequence[Row], rows: Sequence[Row]) -> None:
     before = connection.total_changes()
     try:
-        connection.executemany(sql, bindings)  # type: ignore[arg-type]
+        connection.executemany(sql, bindings)
     except apsw.ConstraintError as error:
         raise DuplicateKey(_violated(table, str(error)), rows[connection.total_changes() - before]) from None
 

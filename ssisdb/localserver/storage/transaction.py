@@ -251,7 +251,7 @@ class Transaction:
 
     def commit(self) -> None:
         self.count = 0
-        self.settle()
+        self._finish(commit=True)
 
     def rollback(self) -> None:
         self.count = 0

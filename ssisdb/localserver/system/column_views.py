@@ -15,11 +15,14 @@ from ssisdb.localserver.values import types as t
 TABLE_TYPE_ID = 243
 
 _FACETS = "system_type_id tinyint, user_type_id int, max_length smallint, precision tinyint, scale tinyint"
+_ENCRYPTION = """encryption_type int, encryption_type_desc nvarchar(64), encryption_algorithm_name sysname,
+    column_encryption_key_id int, column_encryption_key_database_name sysname"""
 _COLUMN = f"""object_id int, name sysname, column_id int, {_FACETS}, collation_name sysname, is_nullable bit,
     is_ansi_padded bit, is_rowguidcol bit, is_identity bit, is_computed bit, is_filestream bit=0, is_replicated bit=0,
-    is_xml_document bit=0, xml_collection_id int=0, default_object_id int, rule_object_id int=0, is_sparse bit=0,
-    is_column_set bit=0, generated_always_type tinyint=0, encryption_type int, is_hidden bit=0, is_masked bit=0,
-    graph_type int"""
+    is_non_sql_subscribed bit=0, is_merge_published bit=0, is_dts_replicated bit=0, is_xml_document bit=0,
+    xml_collection_id int=0, default_object_id int, rule_object_id int=0, is_sparse bit=0, is_column_set bit=0,
+    generated_always_type tinyint=0, generated_always_type_desc nvarchar(60)='NOT_APPLICABLE', {_ENCRYPTION},
+    is_hidden bit=0, is_masked bit=0, graph_type int, graph_type_desc nvarchar(60)"""
 _TYPE = """name sysname, system_type_id tinyint, user_type_id int, schema_id int, principal_id int, max_length smallint,
     precision tinyint, scale tinyint, collation_name sysname, is_nullable bit, is_user_defined bit=0,
     is_assembly_type bit=0, default_object_id int=0, rule_object_id int=0, is_table_type bit=0"""
@@ -79,9 +82,9 @@ def _identities(frame: Frame, database: int) -> Iterator[Record]:
 
 @view(
     "syscolumns",
-    """name sysname, id int, xtype tinyint, xusertype int, length smallint, xprec tinyint, xscale tinyint, colid smallint,
-    cdefault int, colorder smallint, status tinyint, prec smallint, scale int, iscomputed int, isnullable int,
-    collation sysname""",
+    """name sysname, id int, xtype tinyint, xusertype int, length smallint, xprec tinyint, xscale tinyint,
+    colid smallint, cdefault int, colorder smallint, status tinyint, prec smallint, scale int, iscomputed int,
+    isnullable int, collation sysname""",
 )
 def _old_columns(frame: Frame, database: int) -> Iterator[Record]:
     names = {
@@ -127,7 +130,7 @@ for _name in ("parameters", "all_parameters"):
         _name,
         f"""object_id int, name sysname, parameter_id int, {_FACETS}, is_output bit, is_cursor_ref bit=0,
         has_default_value bit=0, is_xml_document bit=0, default_value sql_variant, xml_collection_id int=0,
-        is_readonly bit=0, is_nullable bit=1""",
+        is_readonly bit=0, is_nullable bit=1, {_ENCRYPTION}""",
     )(_parameters)
 
 
@@ -135,7 +138,12 @@ for _name in ("parameters", "all_parameters"):
 def _types(frame: Frame, database: int) -> Iterator[Record]:
     for id, (name, of) in sorted(listing.SYSTEM_TYPES.items()):
         nullable = name not in ("sysname", "timestamp")
-        yield listing.type_facets(of, id) | {"name": name, "schema_id": SYS, "is_nullable": nullable}
+        yield listing.type_facets(of, id) | {
+            "name": name,
+            "schema_id": SYS,
+            "is_nullable": nullable,
+            "is_assembly_type": of.kind in t.CLR_TYPES,
+        }
     for each in _user_types(frame, database):
         record = listing.type_facets(each.type, each.id) | {"name": each.name, "schema_id": each.schema}
         record |= {"principal_id": each.owner, "is_nullable": each.nullable, "is_user_defined": True}
@@ -168,8 +176,9 @@ def _indexes_of(frame: Frame, database: int) -> Iterator[tuple[Table, Index | No
     "indexes",
     """object_id int, name sysname, index_id int=0, type tinyint=0, type_desc nvarchar(60)='HEAP', is_unique bit=0,
     data_space_id int=1, ignore_dup_key bit=0, is_primary_key bit=0, is_unique_constraint bit=0, fill_factor tinyint=0,
-    is_padded bit=0, is_disabled bit=0, is_hypothetical bit=0, allow_row_locks bit=1, allow_page_locks bit=1,
-    has_filter bit=0, filter_definition nvarchar(max), auto_created bit=0""",
+    is_padded bit=0, is_disabled bit=0, is_hypothetical bit=0, is_ignored_in_optimization bit=0,
+    allow_row_locks bit=1, allow_page_locks bit=1, has_filter bit=0, filter_definition nvarchar(max),
+    compression_delay int, suppress_dup_key_messages bit=0, auto_created bit=0, optimize_for_sequential_key bit=0""",
 )
 def _indexes(frame: Frame, database: int) -> Iterator[Record]:
     for table, index in _indexes_of(frame, database):
@@ -194,8 +203,8 @@ def _indexes(frame: Frame, database: int) -> Iterator[Record]:
 
 @view(
     "index_columns",
-    """object_id int, index_id int, index_column_id int, column_id int, key_ordinal tinyint, partition_ordinal tinyint=0,
-    is_descending_key bit, is_included_column bit""",
+    """object_id int, index_id int, index_column_id int, column_id int, key_ordinal tinyint,
+    partition_ordinal tinyint=0, is_descending_key bit, is_included_column bit, column_store_order_ordinal tinyint=0""",
 )
 def _index_columns(frame: Frame, database: int) -> Iterator[Record]:
     for table in listing.tables(frame, database):
@@ -240,12 +249,15 @@ def _partitions(frame: Frame, database: int) -> Iterator[Record]:
         )
         ids = {"object_id": table.id, "id": table.id, "index_id": number, "indid": number}
         counts = dict.fromkeys(("rows", "row_count", "rowcnt"), count)
-        yield {"partition_id": table.id * 1000 + number, "name": index.name if index else None, **ids, **counts}
+        ids |= dict.fromkeys(("partition_id", "hobt_id"), table.id * 1000 + number)
+        yield {"name": index.name if index else None, **ids, **counts}
 
 
 _PARTITION = "partition_id bigint, object_id int, index_id int, partition_number int=1"
-view("partitions", f"{_PARTITION}, rows bigint, data_compression tinyint=0, data_compression_desc nvarchar(60)='NONE'")(
-    _partitions
-)
+view(
+    "partitions",
+    f"""{_PARTITION}, hobt_id bigint, rows bigint, filestream_filegroup_id smallint=0, data_compression tinyint=0,
+    data_compression_desc nvarchar(60)='NONE'""",
+)(_partitions)
 view("dm_db_partition_stats", f"{_PARTITION}, row_count bigint")(_partitions)
 view("sysindexes", "id int, indid smallint, rowcnt bigint, name sysname, rows int")(_partitions)

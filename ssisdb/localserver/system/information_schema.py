@@ -83,7 +83,7 @@ def _schemas(frame: Frame, database: int) -> Iterator[Record]:
         }
 
 
-@view("TABLES", f"{_TABLE}, TABLE_TYPE varchar(10)")
+@view("TABLES", f"{_TABLE}, TABLE_TYPE varchar(10)", by="TABLE_NAME")
 def _tables(frame: Frame, database: int) -> Iterator[Record]:
     for found in listing.objects(frame, database, "U", "V"):
         kind = "VIEW" if found.kind == "V" else "BASE TABLE"
@@ -118,7 +118,7 @@ def _columns(kinds: tuple[str, ...], frame: Frame, database: int) -> Iterator[Re
             }
 
 
-view("COLUMNS", _COLUMN)(partial(_columns, ("U", "V")))
+view("COLUMNS", _COLUMN, by="TABLE_NAME")(partial(_columns, ("U", "V")))
 view("ROUTINE_COLUMNS", _COLUMN)(partial(_columns, ("IF", "TF")))
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.errors import NotSupported
 from ssisdb.localserver.interpreter.binder import SYSNAME_ID
 from ssisdb.localserver.interpreter.frame import Frame, MemoryTable
-from ssisdb.localserver.records import TEMPDB, DatabaseRecord
+from ssisdb.localserver.records import TEMPDB, DatabaseRecord, Schema
 from ssisdb.localserver.schema import (
     DBO,
     IN_MEMORY,
@@ -62,7 +63,7 @@ def _widest(kind: Kind) -> SqlType:
 
 
 SYSTEM_TYPES = {
-    metadata.system_type_id(_widest(kind)): (kind.value, _widest(kind)) for kind in Kind if kind is not Kind.NULL
+    metadata.user_type_id(_widest(kind)): (kind.value, _widest(kind)) for kind in Kind if kind is not Kind.NULL
 }
 SYSTEM_TYPES[SYSNAME_ID] = ("sysname", t.SYSNAME)
 
@@ -117,8 +118,20 @@ def is_visible(frame: Frame, item: SchemaObject) -> bool:
     return token is not None and token.sees(item)
 
 
+def _candidates(catalog: Catalog, wanted: Value) -> list[SchemaObject]:
+    """Scripts ask for one object before each CREATE, and would otherwise take quadratic time."""
+    if isinstance(wanted, int):
+        owner = catalog.constraint_ids[wanted][0] if wanted in catalog.constraint_ids else None
+        return [item] if (item := catalog.get(SchemaObject, wanted) or owner) else []
+    if isinstance(wanted, str) and wanted.isascii():
+        keys = [(schema.id, fold(wanted)) for schema in catalog.all(Schema)]
+        owners = [catalog.constraints[key][0] for key in keys if key in catalog.constraints]
+        return [catalog.objects[key] for key in keys if key in catalog.objects] + owners
+    return catalog.all(SchemaObject)
+
+
 def objects(frame: Frame, database: int, *kinds: str, system: bool = False) -> list[Listed]:
-    items = frame.context.catalog(database).all(SchemaObject)
+    items = _candidates(frame.context.catalog(database), frame.wanted)
     if database == TEMPDB:
         items += frame.context.catalog(TEMPORARY).all(SchemaObject)
     if system:
@@ -190,7 +203,7 @@ def as_variant(value: Any) -> Value:
 def type_facets(of: SqlType, alias: int = 0) -> dict[str, Any]:
     return {
         "system_type_id": metadata.system_type_id(of),
-        "user_type_id": alias or metadata.system_type_id(of),
+        "user_type_id": alias or metadata.user_type_id(of),
         "max_length": metadata.max_length(of),
         "precision": metadata.precision(of),
         "scale": metadata.scale(of),

@@ -245,7 +245,7 @@ def _type_id(frame: Frame, text: str | None) -> int | None:
     if name is None:
         return None
     if fold(name.schema or "sys") == "sys" and (of := t.system_type(name.name)):
-        return SYSNAME_ID if fold(name.name) == "sysname" else metadata.system_type_id(of)
+        return SYSNAME_ID if fold(name.name) == "sysname" else metadata.user_type_id(of)
     found = Binder(frame).user_type(TypeName(name.name, (), name.schema))
     return found.id if found and listing.is_visible(frame, found) else None
 

@@ -43,7 +43,7 @@ def _derived(name: str, kinds: str = "", columns: str = "", *, system: bool = Fa
             found = listing.objects(frame, database, *kinds.split(), system=system)
             return (_object(each) | details(frame, each, *each) for each in found)
 
-        view(name, f"{_OBJECT}, {columns}")(records)
+        view(name, f"{_OBJECT}, {columns}", by="name")(records)
         return details
 
     return register
@@ -55,7 +55,12 @@ def _nothing(*_: object) -> dict[str, Any]:
 
 _derived("objects")(_nothing)
 _derived("all_objects", system=True)(_nothing)
-_derived("procedures", "P", "is_auto_executed bit=0, is_execution_replicated bit=0")(_nothing)
+_derived(
+    "procedures",
+    "P",
+    """is_auto_executed bit=0, is_execution_replicated bit=0, is_repl_serializable_only bit=0,
+    skips_repl_constraints bit=0""",
+)(_nothing)
 
 
 @view("system_objects", _OBJECT)
@@ -67,11 +72,13 @@ def _system_objects(frame: Frame, database: int) -> Iterator[Record]:
     "tables",
     "U",
     """lob_data_space_id int=0, filestream_data_space_id int, max_column_id_used int, lock_on_bulk_load bit=0,
-    uses_ansi_nulls bit=1, is_replicated bit=0, is_merge_published bit=0, is_tracked_by_cdc bit=0,
+    uses_ansi_nulls bit=1, is_replicated bit=0, has_replication_filter bit=0, is_merge_published bit=0,
+    is_sync_tran_subscribed bit=0, has_unchecked_assembly_data bit=0, text_in_row_limit int=0,
+    large_value_types_out_of_row bit=0, is_tracked_by_cdc bit=0,
     lock_escalation tinyint=0, lock_escalation_desc nvarchar(60)='TABLE', is_filetable bit=0, is_memory_optimized bit=0,
     durability tinyint=0, durability_desc nvarchar(60)='SCHEMA_AND_DATA', temporal_type tinyint=0,
-    temporal_type_desc nvarchar(60)='NON_TEMPORAL_TABLE', history_table_id int, is_external bit=0, is_node bit=0,
-    is_edge bit=0, ledger_type tinyint=0""",
+    temporal_type_desc nvarchar(60)='NON_TEMPORAL_TABLE', history_table_id int, is_remote_data_archive_enabled bit=0,
+    is_external bit=0, is_node bit=0, is_edge bit=0, ledger_type tinyint=0""",
 )
 def _tables(_: Frame, __: Listed, table: Any, ___: Any) -> dict[str, Any]:
     return {"max_column_id_used": table.last_column}
@@ -81,8 +88,10 @@ def _views(_: Frame, __: Listed, item: Any, ___: Any) -> dict[str, Any]:
     return {"with_check_option": getattr(item, "check_option", False)}
 
 
-_derived("views", "V", "is_replicated bit=0, with_check_option bit")(_views)
-_derived("all_views", "V", "is_replicated bit=0, with_check_option bit", system=True)(_views)
+_VIEW = """is_replicated bit=0, has_replication_filter bit=0, has_opaque_metadata bit=0,
+    has_unchecked_assembly_data bit=0, with_check_option bit, is_date_correlation_view bit=0, is_tracked_by_cdc bit=0"""
+_derived("views", "V", _VIEW)(_views)
+_derived("all_views", "V", _VIEW, system=True)(_views)
 
 
 @_derived("key_constraints", "PK UQ", "unique_index_id int, is_system_named bit, is_enforced bit=1")
@@ -174,7 +183,11 @@ def _triggers(frame: Frame, database: int) -> Iterator[Record]:
         yield _object(Listed(each)) | {"parent_id": each.parent, **flags}
 
 
-@view("trigger_events", "object_id int, type int, type_desc sysname, is_first bit, is_last bit, is_trigger_event bit=1")
+@view(
+    "trigger_events",
+    """object_id int, type int, type_desc sysname, is_first bit, is_last bit, event_group_type int,
+    event_group_type_desc sysname, is_trigger_event bit=1""",
+)
 def _trigger_events(frame: Frame, database: int) -> Iterator[Record]:
     for each in _triggers_of(frame, database):
         for number, action in enumerate(("INSERT", "UPDATE", "DELETE"), 1):
@@ -201,9 +214,9 @@ def _modules(frame: Frame, database: int) -> Iterator[Record]:
 for _name in ("sql_modules", "all_sql_modules"):
     view(
         _name,
-        """object_id int, definition nvarchar(max), uses_ansi_nulls bit, uses_quoted_identifier bit, is_schema_bound bit,
-        uses_database_collation bit=0, is_recompiled bit=0, null_on_null_input bit=0, execute_as_principal_id int,
-        uses_native_compilation bit=0""",
+        """object_id int, definition nvarchar(max), uses_ansi_nulls bit, uses_quoted_identifier bit,
+        is_schema_bound bit, uses_database_collation bit=0, is_recompiled bit=0, null_on_null_input bit=0,
+        execute_as_principal_id int, uses_native_compilation bit=0""",
     )(_modules)
 view("syscomments", "id int, number smallint=0, colid smallint=1, text nvarchar(max)")(_modules)
 
@@ -212,6 +225,7 @@ view("syscomments", "id int, number smallint=0, colid smallint=1, text nvarchar(
     "sysobjects",
     """name sysname, id int, xtype char(2), uid smallint, status int=0, parent_obj int, crdate datetime, type char(2),
     sysstat smallint, refdate datetime, category int=0""",
+    by="id name",
 )
 def _old_objects(frame: Frame, database: int) -> Iterator[Record]:
     for found in listing.objects(frame, database):

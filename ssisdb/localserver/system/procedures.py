@@ -164,10 +164,11 @@ def _version(frame: Frame, wanted: str | None) -> None:
 def _spelling(name: str, parameters: str, statement: str) -> None:
     """An older way to write `statement`, in which each @parameter stands for a name."""
     text = re.sub(r"@\w+|DB_NAME\(\)", r"' + QUOTENAME(\g<0>) + N'", f"N'{statement}'")
-    sql_procedure(name, f"{parameters} AS DECLARE @text nvarchar(max) = {text}; EXEC (@text); RETURN SIGN(@@ERROR);")
+    body = f"IF @text IS NULL RAISERROR(15600, 15, 1, '{name}') ELSE EXEC (@text); RETURN SIGN(@@ERROR);"
+    sql_procedure(name, f"{parameters} AS DECLARE @text nvarchar(max) = {text}; {body}")
 
 
-_spelling("sp_addrole", "@rolename sysname", "CREATE ROLE @rolename")
+_spelling("sp_addrole", "@rolename sysname, @ownername sysname = dbo", "CREATE ROLE @rolename AUTHORIZATION @ownername")
 _spelling("sp_droprole", "@rolename sysname", "DROP ROLE @rolename")
 _spelling("sp_dropuser", "@name_in_db sysname", "DROP USER @name_in_db")
 _spelling("sp_droplogin", "@loginame sysname", "DROP LOGIN @loginame")

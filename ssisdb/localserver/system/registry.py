@@ -39,8 +39,18 @@ _REFUSED_PROCEDURES = (
     *("xp_", "sp_oa", "sp_cursor", "sp_xml_", "sp_addlinked", "sp_send_dbmail", "sp_bind", "sp_unbind", "sp_cdc_"),
     *("sp_help", "sp_who", "sp_lock", "sp_spaceused", "sp_depends", "sp_configure", "sp_msforeach", "sp_sequence_"),
     *("sp_addlogin", "sp_adduser", "sp_addtype", "sp_droptype", "sp_grant", "sp_revoke", "sp_password", "sp_change_"),
-    *("sp_fkeys", "sp_statistics", "sp_special_", "sp_sproc_", "sp_stored_", "sp_server_info", "sp_databases"),
-    *("sp_tableoption", "sp_procoption", "sp_renamedb", "sp_dbcmptlevel", "sp_readerrorlog", "sp_db_", "sp_autostats"),
+    *("sp_server_info", "sp_databases"),
+    *(
+        "sp_table_priv",
+        "sp_column_priv",
+        "sp_tableoption",
+        "sp_procoption",
+        "sp_renamedb",
+        "sp_dbcmptlevel",
+        "sp_readerrorlog",
+        "sp_db_",
+        "sp_autostats",
+    ),
     *("sp_fulltext", "sp_attach", "sp_detach", "sp_execute_external", "sp_serveroption", "sp_setapprole", "sp_trace_"),
 )
 
@@ -99,8 +109,11 @@ def refuse_if_known(name: ObjectName) -> None:
         raise NotSupported(f"The system object {name}")
 
 
-def view(name: str, columns: str, schema: int = SYS) -> Callable[[F], F]:
-    """For a function of the frame and a database's id that gives records."""
+def view(name: str, columns: str, schema: int = SYS, by: str = "") -> Callable[[F], F]:
+    """For a function of the frame and a database's id that gives records.
+
+    `by` names the columns, besides object_id, that hold the id or the name of an entry of `listing.objects`.
+    """
 
     def register(records: F) -> F:
         def build(id: int, database: int) -> SchemaObject:
@@ -109,6 +122,7 @@ def view(name: str, columns: str, schema: int = SYS) -> Callable[[F], F]:
                 name=name,
                 schema=schema,
                 home=database,
+                searched_by=("object_id", *by.split()),
                 storage=f"view{-id}_{database}",
                 columns=_table_columns(columns),
                 rows=lambda frame: rows_of(columns, records(frame, database)),

@@ -79,7 +79,8 @@ def _principal(principal: Principal, user: str, role: str) -> dict[str, object]:
     "database_principals",
     """name sysname, principal_id int, type char(1), type_desc nvarchar(60), default_schema_name sysname,
     create_date datetime, modify_date datetime, owning_principal_id int, sid varbinary(85), is_fixed_role bit,
-    authentication_type int, authentication_type_desc nvarchar(60), default_language_name sysname""",
+    authentication_type int, authentication_type_desc nvarchar(60), default_language_name sysname,
+    default_language_lcid int, allow_encrypted_value_modifications bit=0""",
 )
 def _users(frame: Frame, database: int) -> Iterator[Record]:
     logins = {login.sid for login in frame.server.all(Principal)}
@@ -92,11 +93,16 @@ def _users(frame: Frame, database: int) -> Iterator[Record]:
         }
 
 
-@view("sysusers", "uid smallint, name sysname, sid varbinary(85), islogin int, issqluser int, issqlrole int")
+@view(
+    "sysusers",
+    """uid smallint, name sysname, sid varbinary(85), hasdbaccess int, islogin int, isntname int=0, isntgroup int=0,
+    isntuser int=0, issqluser int, isaliased int=0, issqlrole int, isapprole int=0""",
+)
 def _old_users(frame: Frame, database: int) -> Iterator[Record]:
     for each in principals(frame, database):
         kinds = {"islogin": each.kind != "R", "issqluser": each.kind == "S", "issqlrole": each.kind == "R"}
-        yield {"uid": each.id, "name": each.name, "sid": each.sid or None, **kinds}
+        connects = each.kind == "S" and Token(frame.context.catalog(database), each, server=False).may("CONNECT")
+        yield {"hasdbaccess": connects, "uid": each.id, "name": each.name, "sid": each.sid or None, **kinds}
 
 
 @view("server_principals", f"{_LOGINS}, owning_principal_id int, is_fixed_role bit")

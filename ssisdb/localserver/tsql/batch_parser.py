@@ -83,7 +83,8 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
         cursor = self.cursor
         first: tuple[Statement, ...] = ()
         # The first statement may call a procedure without EXEC.
-        if cursor.token.is_name and cursor.peek().key not in (":", "TRIGGER") and cursor.token.key not in _STATEMENTS:
+        is_name = cursor.token.is_name and cursor.peek().key not in (":", "TRIGGER")
+        if cursor.at(".") or (is_name and cursor.token.key not in _STATEMENTS):
             line = cursor.token.line
             first = (replace(self.execute(), line=line),)
         return first + self.statements(until_end=False)

@@ -11,7 +11,7 @@ WIDE_BIAS = 2**127
 
 def unpack(value: Any) -> int:
     """The scaled integer of a stored exact number."""
-    return int.from_bytes(value) - WIDE_BIAS if type(value) is bytes else value  # type: ignore[no-any-return]
+    return int.from_bytes(value) - WIDE_BIAS if type(value) is bytes else value
 
 
 def pack(scaled: int, of: SqlType) -> int | bytes:

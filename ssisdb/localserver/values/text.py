@@ -63,7 +63,7 @@ def encode_code_page(text: str) -> bytes:
 
 
 def decode_code_page(data: bytes) -> str:
-    return data.decode() if data.isascii() else codecs.charmap_decode(data, "strict", _CODE_PAGE)[0]  # type: ignore[arg-type]
+    return data.decode() if data.isascii() else codecs.charmap_decode(data, "strict", _CODE_PAGE)[0]
 
 
 def _best_fit(match: re.Match[str]) -> str:

@@ -44,6 +44,7 @@ test_a_table_as_ssms_scripts_it = scripts(
     SELECT name, OBJECT_NAME(referenced_object_id), delete_referential_action_desc FROM sys.foreign_keys SELECT definition FROM sys.check_constraints => FK_Region,Region,CASCADE | ([Price]>=(0))
     SELECT COLUMN_NAME, DATA_TYPE, NUMERIC_PRECISION, NUMERIC_SCALE, COLUMN_DEFAULT, IS_NULLABLE FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 'order line' AND ORDINAL_POSITION IN (4, 5) => Quantity,smallint,5,0,((2)),NO; Price,decimal,9,2,NULL,NO
     SELECT k.COLUMN_NAME, c.CONSTRAINT_TYPE FROM INFORMATION_SCHEMA.TABLE_CONSTRAINTS c JOIN INFORMATION_SCHEMA.KEY_COLUMN_USAGE k ON k.CONSTRAINT_NAME = c.CONSTRAINT_NAME WHERE c.TABLE_NAME = 'Order Line' ORDER BY 1 SELECT DELETE_RULE FROM INFORMATION_SCHEMA.REFERENTIAL_CONSTRAINTS => Id,PRIMARY KEY; Region,FOREIGN KEY | CASCADE
+    SELECT type FROM sys.objects WHERE name = 'ck_price ' SELECT name FROM sys.objects WHERE object_id = OBJECT_ID('Sales.FK_Region') SELECT COUNT(*) FROM sys.objects WHERE name = 'Region' OR name = 'PK_Line' OR type = 'F' SELECT (SELECT COUNT(*) FROM sys.columns c WHERE c.object_id = t.object_id) FROM sys.tables t ORDER BY 1 => C  | FK_Region | 3 | 1; 7
     SELECT COL_LENGTH('Sales.Region', 'Id'), COLUMNPROPERTY(OBJECT_ID('Sales.Order Line'), 'Total', 'IsComputed'), OBJECTPROPERTY(OBJECT_ID('Sales.Region'), 'IsUserTable'), OBJECT_ID('Sales.Region', 'V'), OBJECT_ID('Region') => 4,1,1,NULL,NULL
     SELECT COL_NAME(major_id, minor_id), value FROM sys.extended_properties EXEC sp_updateextendedproperty 'MS_Description', 'Gross', 'SCHEMA', 'Sales', 'TABLE', 'Order Line', 'COLUMN', 'Price' SELECT objname, value FROM fn_listextendedproperty(NULL, 'SCHEMA', 'Sales', 'TABLE', 'Order Line', 'COLUMN', NULL) => Price,Net | Price,Gross
     EXEC sp_dropextendedproperty 'x' EXEC sp_addextendedproperty 'x', 1, 'SCHEMA', 'absent' EXEC sp_addextendedproperty 'x', 1 EXEC sp_addextendedproperty 'x', 1 => Msg 15217 | Msg 15135 | Msg 15233
@@ -95,6 +96,7 @@ test_describing = scripts(
     SELECT ROUTINE_TYPE, PARAMETER_NAME, p.DATA_TYPE FROM INFORMATION_SCHEMA.ROUTINES r JOIN INFORMATION_SCHEMA.PARAMETERS p ON p.SPECIFIC_NAME = r.SPECIFIC_NAME => PROCEDURE,@n,int
     SELECT LEFT(OBJECT_DEFINITION(OBJECT_ID('p')), 13) DECLARE @t TABLE (line nvarchar(255)) INSERT @t EXEC sp_helptext p SELECT LEFT(line, 13) FROM @t => CREATE PROC p | CREATE PROC p
     SELECT OBJECTPROPERTY(OBJECT_ID('t'), 'NoSuchThing') PRINT OBJECTPROPERTY(OBJECT_ID('p'), 'IsDeterministic') => NULL | Msg 40514
+    SELECT ledger_view_id FROM sys.tables GO EXEC sp_addrole NULL => Msg 40514 | Msg 15600
     SELECT * FROM sys.dm_os_wait_stats GO EXEC sp_spaceused GO EXEC xp_cmdshell 'dir' => Msg 40514 | Msg 40514 | Msg 40514
     """,
     """CREATE TABLE t (a int NOT NULL, b nvarchar(5))

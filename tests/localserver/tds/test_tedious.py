@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,15 +9,23 @@ import pytest
 from tests.support import all_types
 
 
+@pytest.fixture
+def node_modules(tmp_path):
+    command = ["npm", "install", "--ignore-scripts", "--no-audit", "--prefix", tmp_path, "tedious@19.2.2"]
+    if not shutil.which("npm") or subprocess.run(command, capture_output=True, check=False).returncode:
+        pytest.skip("npm is absent, or cannot install tedious")
+    return tmp_path / "node_modules"
+
+
 @pytest.mark.slow
-def test_tedious(database):
-    if not shutil.which("node") or subprocess.run(["node", "-e", "require('tedious')"], capture_output=True).returncode:
-        pytest.skip("Node's tedious is absent: install it with npm, and name its node_modules in NODE_PATH")
+def test_tedious(database, node_modules):
     all_types.create(database)
     database.execute("CREATE TABLE t (id int NOT NULL, name nvarchar(10))")
     settings = {"port": database.server.port, "password": database.server.password, "database": database.name}
     command = ["node", str(Path(__file__).with_name("tedious_client.js"))]
-    assert json.loads(subprocess.check_output(command, input=json.dumps(settings), text=True, timeout=60)) == {
+    environment = os.environ | {"NODE_PATH": str(node_modules)}
+    printed = subprocess.check_output(command, input=json.dumps(settings), env=environment, text=True, timeout=60)
+    assert json.loads(printed) == {
         "parameters": [[42, "ж😀", "2024-02-29T01:02:03.456Z"]],
         "output": 5,
         "loaded": [[1, "a"], [2, None]],

@@ -1,0 +1,34 @@
+"""A look-up by key reads only its row. A scan would also reach the row that divides by zero."""
+
+import pytds
+import pytest
+
+from tests.support.server import Database
+
+KEYS = {
+    "int": ("1", "2", "'2'"),
+    "varchar(9)": ("'a'", "'Co-op'", "N'CO-OP  '"),
+    "nvarchar(9)": ("N'a'", "N'Éa'", "'éA'"),
+    "decimal(20, 2)": ("1", "2.5", "2.5"),
+    "datetime": ("'20240101'", "'20240102'", "CAST('20240102' AS date)"),
+    "varbinary(9)": ("0x01", "0x0200", "0x02"),
+    "uniqueidentifier": ("0x01", "0x02", "'00000002-0000-0000-0000-000000000000'"),
+}
+
+
+@pytest.fixture(scope="module")
+def keyed(server):
+    database = Database(server)
+    yield database
+    database.connection.close()
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_a_look_up_by_key_uses_its_index(keyed, key):
+    other, wanted, sought = KEYS[key]
+    keyed.execute(f"DROP TABLE IF EXISTS t CREATE TABLE t (k {key}, n int) INSERT t VALUES ({other}, 0), ({wanted}, 1)")
+    query = f"SELECT n FROM t WHERE CASE WHEN 1 / n = 1 THEN 1 END = 1 AND k = {sought}"
+    with pytest.raises(pytds.DatabaseError, match="Divide by zero"):
+        keyed.rows(query)
+    keyed.execute("CREATE INDEX i ON t (k)")
+    assert keyed.rows(query) == [(1,)]
