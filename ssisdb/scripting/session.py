@@ -159,6 +159,12 @@ class Session:
     def ask_log(self, name: str, text: str | None) -> None:
         self._context.log(name, text or "")
 
+    def ask_time_zone(self, name: str) -> str:
+        """Scripts name zones as Windows does, and Mono as the tz database does."""
+        from tzlocal.windows_tz import win_tz
+
+        return next((zone for saved, zone in win_tz.items() if saved.lower() == name.lower()), name)
+
     def ask_message_box(self, text: str | None, title: str | None, style: int) -> int:
         """Log the text, and press the default button; Retry would never end."""
         self._context.information(text or "", 0, title or "")

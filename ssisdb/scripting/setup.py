@@ -32,6 +32,7 @@ DEBIAN_PACKAGES = (
     "libmono-system-web-extensions4.0-cil",
     "libmono-system-web-services4.0-cil",
     "libmono-system-xml-linq4.0-cil",
+    "tzdata",
 )
 
 # Debian has no Visual Basic. These packages are for linux-64, but what is taken from them is IL, which runs anywhere.

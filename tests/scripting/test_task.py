@@ -94,8 +94,9 @@ def test_visual_basic_runs_with_its_library_and_never_blocks_on_a_message_box(tm
     body = """
         Dim parts = Split(Dts.Variables("Text").Value, ",")
         Dim day = Format(DateAdd("d", 1, #2/28/2024#), "yyyyMMdd")
-        Dts.Variables("Text").Value = UCase(Mid(parts(1), 2)) & day & Asc("é")
-        My.Computer.FileSystem.WriteAllText("C:\\Data\\out.txt", "a" & vbCrLf, False)
+        Dts.Variables("Text").Value = StrConv(Mid(parts(1), 2), VbStrConv.ProperCase) & day & Asc("é")
+        My.Computer.FileSystem.WriteAllText("C:\\Data\\new.txt", "a" & vbCrLf, False)
+        My.Computer.FileSystem.MoveFile("c:\\data\\NEW.txt", "C:\\Data\\out.txt")
         If MsgBox(Dts.Variables("Text").Value & " " & Dir("C:\\Data\\*.txt"), MsgBoxStyle.YesNo) = MsgBoxResult.Yes Then
             Dts.TaskResult = Dts.Results.Success
         Else
@@ -105,7 +106,7 @@ def test_visual_basic_runs_with_its_library_and_never_blocks_on_a_message_box(tm
         package(variable("Text", "a,bcd"), visual_basic("Script", body, write=["Text"])), paths={"C:\\Data": tmp_path}
     )
     assert ran.succeeded, ran
-    assert ran.texts(EventName.INFORMATION) == ["CD20240229233 out.txt"]
+    assert ran.texts(EventName.INFORMATION) == ["Cd20240229233 out.txt"]
     assert (tmp_path / "out.txt").read_text(encoding="utf-8-sig") == "a\n"
 
 

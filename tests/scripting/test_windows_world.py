@@ -53,6 +53,26 @@ def test_files_are_reached_by_their_windows_paths(tmp_path):
     assert (tmp_path / "a.xml").exists() and not (tmp_path / "In" / "A.csv").exists()
 
 
+def test_folders_separators_and_time_zones_have_their_windows_names(tmp_path):
+    (tmp_path / "In").mkdir()
+    (tmp_path / "In" / "a.csv").touch()
+    body = r"""
+        var root = new DirectoryInfo(@"C:\Data");
+        var folder = root.EnumerateDirectories("IN").Single();
+        Show(root, root.Name, folder, folder.Parent, folder.GetFileSystemInfos()[0]);
+        Show(new FileInfo(@"c:\data\in\a.csv").Directory, Directory.GetParent(@"C:\Data\x"));
+        Environment.CurrentDirectory = @"C:\Data\In";
+        Show(File.Exists("A.CSV"), Path.GetFullPath("b").Split(Path.DirectorySeparatorChar)[1]);
+        var noon = new DateTime(2024, 7, 1, 12, 0, 0, DateTimeKind.Utc);
+        Show(TimeZoneInfo.ConvertTimeBySystemTimeZoneId(noon, "Eastern Standard Time").Hour);"""
+    members = 'void Show(params object[] all) { MessageBox.Show(string.Join(" ", all)); }'
+    ran = run(package(c_sharp("Script", body, members=members)), paths={"C:\\Data": tmp_path})
+    assert (ran.errors, ran.texts(EventName.INFORMATION)) == (
+        [],
+        [r"C:\Data Data In C:\Data a.csv", r"C:\Data\In C:\Data", "True Data", "8"],
+    )
+
+
 def test_an_unmapped_path_fails_the_task_even_if_the_script_catches_it():
     ran = run(package(c_sharp("Script", r'try { File.Exists(@"D:\Lost\a.txt"); } catch { }')))
     assert "--map-path 'D:\\Lost=" in ran.errors[0]

@@ -29,6 +29,7 @@ namespace Ssisdb
         [MethodImpl(MethodImplOptions.NoInlining)]
         static void Listen(string address)
         {
+            Mappings.FirstFolder = Environment.CurrentDirectory;
             var requests = Console.OpenStandardInput();
             Console.SetIn(TextReader.Null);
             Console.SetOut(TextWriter.Null);

@@ -1,8 +1,6 @@
-// Types of Windows and of Visual Studio that scripts name and Mono lacks, or must not run.
+// Types of Windows that scripts name and Mono lacks, or must not run.
 using System;
 using System.Data;
-using System.IO;
-using System.Text;
 using Ssisdb;
 
 namespace System.Windows.Forms
@@ -64,98 +62,6 @@ namespace Ssisdb
         public int Fill(DataSet tables, object recordset, string name)
         {
             return Fill(tables.Tables[name] ?? tables.Tables.Add(name), recordset);
-        }
-    }
-}
-
-namespace Microsoft.Vsa
-{
-    public interface IVsaSite
-    {
-        object GetGlobalInstance(string name);
-    }
-
-    public class VsaModule : Attribute
-    {
-        public VsaModule(bool isModule) { }
-    }
-}
-
-namespace Microsoft.VisualBasic.CompilerServices
-{
-    public interface IVbHost
-    {
-        System.Windows.Forms.IWin32Window GetParentWindow();
-        string GetWindowTitle();
-    }
-
-    public class HostServices
-    {
-        public static IVbHost VBHost { get; set; }
-    }
-}
-
-// Every Visual Basic project holds generated code for `My`, which needs the following.
-namespace Microsoft.VisualBasic.ApplicationServices
-{
-    public class ApplicationBase { }
-    public class User { }
-}
-
-namespace Microsoft.VisualBasic.MyServices.Internal
-{
-    public class ContextValue<T>
-    {
-        public T Value { get; set; }
-    }
-}
-
-namespace Microsoft.VisualBasic.Devices
-{
-    public class ServerComputer
-    {
-        public string Name { get { return Environment.MachineName; } }
-        public MyServices.FileSystemProxy FileSystem { get; } = new MyServices.FileSystemProxy();
-    }
-
-    public class Computer : ServerComputer { }
-}
-
-namespace Microsoft.VisualBasic.MyServices
-{
-    public class FileSystemProxy
-    {
-        public bool FileExists(string file) { return File.Exists(Mappings.LocalPath(file)); }
-        public bool DirectoryExists(string folder) { return Directory.Exists(Mappings.LocalPath(folder)); }
-        public void CreateDirectory(string folder) { Directory.CreateDirectory(Mappings.LocalPath(folder)); }
-        public FileInfo GetFileInfo(string file) { return new FileInfo(Mappings.LocalPath(file)); }
-        public string ReadAllText(string file) { return File.ReadAllText(Mappings.LocalPath(file)); }
-        public void WriteAllText(string file, string text, bool append) { WriteAllText(file, text, append,
-            Encoding.UTF8); }
-
-        public void WriteAllText(string file, string text, bool append, Encoding encoding)
-        {
-            using (var writer = new StreamWriter(Mappings.LocalPath(file), append, encoding))
-                writer.Write(text);
-        }
-
-        public void DeleteFile(string file)
-        {
-            if (!FileExists(file))
-                throw new FileNotFoundException("Could not find file '" + file + "'.", file);
-            File.Delete(Mappings.LocalPath(file));
-        }
-    }
-}
-
-namespace Ssisdb
-{
-    [Replaces("Microsoft.VisualBasic.Interaction")]
-    public static class InteractionCalls
-    {
-        public static int MsgBox(object text, int style, object title)
-        {
-            return (int)Channel.Ask("message_box", Convert.ToString(text), Convert.ToString(title), style);
         }
     }
 }

@@ -65,7 +65,7 @@ sealed class Linker : DefaultAssemblyResolver
             foreach (var instruction in method.Body.Instructions)
             {
                 var member = instruction.Operand as MemberReference;
-                if (member is MethodReference && redirector.Redirect(instruction))
+                if (redirector.Redirect(instruction))
                     continue;
                 if (member != null && !Resolves(member))
                     missing.Add(Regex.Replace(member.FullName, @"^\S+ ", "").Replace("::", "."));

@@ -14,11 +14,14 @@ sealed class Redirector
         { "LocalPath", @"^System\.Xml\.\S+\.(Load|Save|Create|Transform|\.ctor) (\w*[fF]ile[nN]ame|\w*(Uri|File)|ur[il])$" },
         { "LocalPath", @"^System\.Xml\.Schema\.XmlSchemaSet\.Add schemaUri$" },
         { "LocalPath", @"^System\.(Data\.Data(Set|Table)|Net|Security\.Cryptography\.X509Certificates)\.\S+ fileName$" },
+        { "LocalPath", @"^System\.Environment\.set_CurrentDirectory value$" },
         { "Program", @"^System\.Diagnostics\.Process(StartInfo)?\.(\S+ fileName|set_(FileName|WorkingDirectory) value)$" },
         { "Database", @"^System\.Data\.SqlClient\.Sql(Connection|DataAdapter|BulkCopy)\.\.ctor \w*onnectionString$" },
         { "DatabaseOf", @"^System\.Data\.\S+Connection\.set_ConnectionString value$" },
         { "MailServer", @"^System\.Net\.Mail\.SmtpClient\.Send\w* this$" },
         { "WindowsPath", @"^System\.IO\.\w+\.get_(FullName|DirectoryName) return$" },
+        { "WindowsPath", @"^System\.(IO\.Directory\.Get|Environment\.get_)CurrentDirectory return$" },
+        { "TimeZone", @"^System\.TimeZoneInfo\.\w+Id (id|\w+TimeZoneId)$" },
     };
 
     readonly ModuleDefinition module, host;
@@ -46,14 +49,16 @@ sealed class Redirector
 
     public bool Redirect(Instruction instruction)
     {
-        var call = (MethodReference)instruction.Operand;
+        var call = instruction.Operand as MethodReference;
+        if (call == null)
+            return instruction.OpCode == OpCodes.Ldsfld && RedirectField(instruction);
         var takesAddress = instruction.OpCode == OpCodes.Ldftn;
         if (call.DeclaringType.Scope == module || call.ContainsGenericParameter || call.DeclaringType.IsValueType
             || (instruction.OpCode.FlowControl != FlowControl.Call && !(takesAddress && !call.HasThis)))
             return false;
         var key = instruction.OpCode + call.FullName;
         if (!made.ContainsKey(key))
-            made[key] = Replacement(call) ?? Wrapper(call, takesAddress ? OpCodes.Call : instruction.OpCode);
+            made[key] = Replacement(call, instruction.OpCode) ?? Wrapper(call, takesAddress ? OpCodes.Call : instruction.OpCode);
         if (made[key] == null)
             return false;
         // The new instruction is as long as the old one, so no branch moves.
@@ -62,22 +67,36 @@ sealed class Redirector
         return true;
     }
 
-    MethodReference Replacement(MethodReference call)
+    bool RedirectField(Instruction instruction)
     {
+        var field = (FieldReference)instruction.Operand;
+        var match = replacements[field.DeclaringType.FullName + "." + field.Name].FirstOrDefault();
+        if (match == null)
+            return false;
+        instruction.OpCode = OpCodes.Call;
+        instruction.Operand = module.ImportReference(match);
+        return true;
+    }
+
+    MethodReference Replacement(MethodReference call, OpCode code)
+    {
+        var creates = code == OpCodes.Newobj;
+        var name = creates ? "New" : Regex.Replace(call.Name, "^Enumerate", "Get");
         var types = call.Parameters.Select(parameter => Plain(parameter.ParameterType));
-        var wanted = call.HasThis ? new[] { call.DeclaringType.FullName }.Concat(types) : types;
-        var match = replacements[call.DeclaringType.FullName + "." + call.Name]
+        var wanted = call.HasThis && !creates ? new[] { call.DeclaringType.FullName }.Concat(types) : types;
+        var match = replacements[call.DeclaringType.FullName + "." + name]
             .FirstOrDefault(each => each.Parameters.Select(parameter => Plain(parameter.ParameterType))
                 .SequenceEqual(wanted));
         return match == null ? null : module.ImportReference(match);
     }
 
-    // The host is built without Visual Basic's library, so it takes that enumeration as its number.
-    static string Plain(TypeReference type) { return type.Name == "MsgBoxStyle" ? "System.Int32" : type.FullName; }
+    // The host is built without Visual Basic's library, so it takes its enumerations as numbers.
+    static string Plain(TypeReference type) =>
+        type.Name == "MsgBoxStyle" || type.Name == "VbStrConv" ? "System.Int32" : type.FullName;
 
     MethodReference Wrapper(MethodReference call, OpCode code)
     {
-        var definition = call.DeclaringType.Namespace.StartsWith("System.") ? call.Resolve() : null;
+        var definition = call.DeclaringType.FullName.StartsWith("System.") ? call.Resolve() : null;
         if (definition == null)
             return null;
         var creates = code == OpCodes.Newobj;
