@@ -1,12 +1,14 @@
-"""Prints a package's events in dtexec's layout, which scripts search."""
+"""What scripts read of dtexec: its layout of a package's events, and its exit codes."""
 
 import threading
 import time
 from datetime import datetime
+from enum import IntEnum
 
 from ssisdb.catalog.codes import MessageType
 from ssisdb.catalog.records import Message
 from ssisdb.cli.progress import printable
+from ssisdb.errors import SsisError
 from ssisdb.runtime.events import Event, EventName, Report, RowsSent, Sink
 
 # The level of /Reporting that shows each; V shows every event.
@@ -20,6 +22,21 @@ _LEVELS = {
 _TITLES = {EventName.INFORMATION: "Info"}
 # The catalog's own messages belong to no event.
 _OF_CATALOG: dict[int, str] = {MessageType.ERROR: EventName.ERROR, MessageType.WARNING: EventName.WARNING}
+
+
+class ExitCode(IntEnum):
+    SUCCESS = 0
+    FAILURE = 1
+    CANCELED = 3
+    NOT_FOUND = 4
+    NOT_LOADED = 5
+    BAD_COMMAND = 6
+
+
+class NotRun(SsisError):
+    def __init__(self, message: str, exit_code: ExitCode) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
 
 
 class Reporter(Sink):
@@ -47,8 +64,8 @@ class Reporter(Sink):
             code, source = (message.message_code or 0) & 0xFFFF_FFFF, message.message_source_name or "catalog"
             self._event(EventName(name), message.message_time, code, source, message.message or "")
 
-    def summary(self, what: str, result: str, exit_code: int) -> None:
-        print(f"DTExec: The package {what} returned DTSER_{result} ({exit_code:d}).")
+    def summary(self, what: str, exit_code: ExitCode) -> None:
+        print(f"DTExec: The package {what} returned DTSER_{exit_code.name} ({exit_code:d}).")
         print(f"Started:  {self._started:%H:%M:%S}")
         print(f"Finished: {datetime.now():%H:%M:%S}")
         print(f"Elapsed:  {time.monotonic() - self._began:.3f} seconds")

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from ssisdb.cli.listing import print_json
+from ssisdb.cli.listing import print_json, print_table
 from ssisdb.cli.options import Json, Server, catalog_address
 from ssisdb.jobs.records import HistoryRow, Job, Outcome
 from ssisdb.settings import load_settings
@@ -149,8 +149,6 @@ def _convert(
 
 
 def _print_jobs(jobs: list[Job]) -> None:
-    from ssisdb.cli.progress import printable
-
     zone = load_settings().timezone
     lines = [("Job", "State", "Last outcome", "Last run", "Next run", "Schedule")]
     for job in jobs:
@@ -158,9 +156,7 @@ def _print_jobs(jobs: list[Job]) -> None:
         outcome = "" if job.last_outcome is None else job.last_outcome.label
         schedules = "; ".join(job.schedules) or "On demand"
         lines.append((job.name, state, outcome, _time(job.last_run, zone), _time(job.next_run, zone), schedules))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(printable("  ".join(map(str.ljust, line, widths))))
+    print_table(lines)
 
 
 def _print_history(rows: list[HistoryRow]) -> None:

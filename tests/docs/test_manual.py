@@ -51,6 +51,14 @@ def test_commands_and_settings_exist(page, tmp_path):
         load_settings(tmp_path / "ssisdb.toml")
 
 
+@each_page
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)\s]*\)", prose)
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
 def test_the_pytest_example_is_the_one_that_runs():
     assert blocks("docs/python.md", "python")[1] in text_of("examples/pytest/test_load.py")
 

@@ -14,7 +14,7 @@ def msdb(catalog):
 
 @pytest.fixture
 def table(catalog):
-    name = f"{catalog.database}.dbo.{unique('notes')}"
+    name = unique("notes")
     catalog.execute(f"CREATE TABLE {name} (note nvarchar(200))")
     return name
 

@@ -18,10 +18,10 @@ WHERE j.name = @name AND a.session_id = (SELECT MAX(session_id) FROM ssis_jobs.s
 
 
 @pytest.fixture
-def gate(catalog, table):
+def gate(table):
     """A step that notes its start in the table, and runs until the table holds `open`."""
     wait = f"WHILE NOT EXISTS (SELECT 1 FROM {table} WHERE note = 'open') EXEC internal.pause 50"
-    return tsql(f"INSERT {table} VALUES ('begun')\nGO\n{wait}", database_name=catalog.database)
+    return tsql(f"INSERT {table} VALUES ('begun')\nGO\n{wait}")
 
 
 def notes(catalog, table):
@@ -88,20 +88,24 @@ def test_a_transaction_left_open_fails_the_step(msdb, catalog, table):
 def test_a_step_has_its_database_its_tokens_and_agents_quoting(msdb, catalog, table):
     values = """(DB_NAME()), ("text"), ('$(ESCAPE_SQUOTE(STEPNAME))')"""
     own_id = "CAST($(ESCAPE_NONE(JOBID)) AS uniqueidentifier)"
-    by_id = f"INSERT {table} SELECT name FROM {catalog.database}.ssis_jobs.sysjobs WHERE job_id = {own_id}"
+    by_id = f"INSERT {table} SELECT name FROM ssis_jobs.sysjobs WHERE job_id = {own_id}"
     name = msdb.job(
         tsql(f"INSERT {table} VALUES {values}", step_name="O'Hare"), tsql(by_id), tsql("PRINT '$(ESCAPE_NONE(A-MSG))'")
     )
 
     assert msdb.run(name) == ["O'Hare succeeded", "s2 succeeded", "s3 failed", "job failed"]
-    assert notes(catalog, table) == sorted(["master", "text", "O'Hare", name])
+    assert notes(catalog, table) == sorted([catalog.database, "text", "O'Hare", name])
     assert "The token $(ESCAPE_NONE(A-MSG)) is not supported" in msdb.history(name)[2].message
+
+
+def test_a_step_that_names_no_database_runs_in_master_whatever_the_mapping_names(msdb):
+    assert msdb.client.run(msdb.job(tsql("PRINT DB_NAME()", database_name=None)))[0].message.endswith("\nmaster")
 
 
 def test_a_step_runs_as_its_database_user(msdb, catalog):
     catalog.host.skip_on_babelfish("has no EXECUTE AS USER")
     user = catalog.user()
-    name = msdb.job(tsql("PRINT USER_NAME()", database_name=catalog.database, database_user_name=user.name))
+    name = msdb.job(tsql("PRINT USER_NAME()", database_user_name=user.name))
 
     assert msdb.client.run(name)[0].message == f"The step succeeded.\n{user.name}"
 

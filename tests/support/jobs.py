@@ -1,6 +1,6 @@
 """Defines and watches jobs through the procedures of ssis_jobs, as a DBA's script would."""
 
-from ssisdb.catalog.connection import connect
+from ssisdb.catalog.connection import catalog_options, connect
 from ssisdb.jobs.client import Jobs
 from tests.support.catalog import eventually, unique
 
@@ -27,6 +27,7 @@ class Msdb:
         self.connection = connect(connection_string, timeout=120)
         self.client = Jobs(connection_string)
         self.made = []
+        self.database = catalog_options(connection_string)["database"]
 
     def __enter__(self):
         return self
@@ -52,7 +53,8 @@ class Msdb:
         self.made.append(name)
         for number, step in enumerate(steps, 1):
             onward = {"on_success_action": NEXT} if number < len(steps) else {}
-            self.call("sp_add_jobstep", job_name=name, **{"step_name": f"s{number}", **onward, **step})
+            usual = {"step_name": f"s{number}", "database_name": self.database}
+            self.call("sp_add_jobstep", job_name=name, **usual | onward | step)
         if schedule:
             self.call("sp_add_jobschedule", job_name=name, name=unique("Schedule"), **schedule)
         self.call("sp_add_jobserver", job_name=name)
