@@ -39,19 +39,19 @@ def test_each_of_13_tables_gets_the_changes_between_its_cutoffs(corpus, lab):
     lab.create_tables(project)
     source, warehouse = lab.database("WideWorldImporters"), lab.database("WideWorldImportersDW")
     source.execute("CREATE SCHEMA Integration")
+    warehouse.execute("DROP TABLE Integration.City_Staging")
+    warehouse.create(
+        "Integration.City_Staging", warehouse.tables["Integration.City_Staging"] | {"Location": "geography"}
+    )
     warehouse.execute(*LINEAGE)
     now = datetime.now(UTC).replace(tzinfo=None)
     changed = [datetime(2012, 1, 1), now + timedelta(days=1), datetime(2013, 1, 1), now - timedelta(hours=1), now]
     changed[-1] -= timedelta(minutes=10)
-    expected, overrides = {}, {}
+    expected = {}
     package = project.packages["DailyETLMain.dtsx"]
     for reader, writer in zip(components(package, "OLEDBSource"), components(package, "OLEDBDestination"), strict=True):
         name = re.search(r"Get(\w+)Updates", reader.properties["SqlCommand"])[1]
-        if "geography" in (command := reader.properties["SqlCommand"]):  # The local server has no spatial types.
-            flow = r"\Package\Load City Dimension\Extract Updated City Data to Staging"
-            overrides[f"{flow}.Properties[[{reader.name}].[SqlCommand]]"] = command.replace(
-                "geography", "varbinary(max)"
-            )
+        command = reader.properties["SqlCommand"]
         columns = {**saved_columns(reader), "Changed": "datetime2(7)"}
         # WITH RESULT SETS goes by position.
         order = re.findall(r"[(,]\s*(?:\[([^]]+)\]|([A-Za-z]\w+)) +\w", command.partition("SETS")[2])
@@ -66,7 +66,7 @@ def test_each_of_13_tables_gets_the_changes_between_its_cutoffs(corpus, lab):
         expected[name] = pick(records(columns, due), mapped), mapped.values()
     assert len(expected) == 13
 
-    lab.run("DailyETLMain", overrides=overrides)
+    lab.run("DailyETLMain")
 
     for name, (rows, names) in expected.items():
         found = warehouse.select(f"dbo.[{name}]", names)
@@ -77,7 +77,7 @@ def test_each_of_13_tables_gets_the_changes_between_its_cutoffs(corpus, lab):
     assert count == 13 and cutoff.microsecond == 0 and now - timedelta(minutes=5, seconds=1) <= cutoff < now
     assert warehouse.rows("SELECT Year FROM Integration.Years") == [(now.year,)]
 
-    lab.run("DailyETLMain", overrides=overrides)
+    lab.run("DailyETLMain")
 
     again = dict(
         warehouse.rows("SELECT TableName, Staged FROM Integration.Lineage WHERE LineageKey > 13 AND Staged > 0")
