@@ -36,3 +36,8 @@ class Canceled(Exception):
 def signed(hresult: int) -> int:
     """Return an HRESULT as the signed 32-bit number that SSIS stores."""
     return hresult - 0x1_0000_0000 if hresult >= 0x8000_0000 else hresult
+
+
+def counted(number: int, noun: str) -> str:
+    """As a message says it: 1 row, 2,000 rows."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,5 +1,6 @@
 """The `ssisdb` command. A subcommand's module is imported only when it is called or listed."""
 
+import io
 import os
 import sys
 from pkgutil import resolve_name
@@ -75,6 +76,8 @@ def _ssisdb(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A scheduler's locale may hold only ASCII, and results hold any text.
     try:
         app(prog_name="ssisdb")
     except SsisError as error:

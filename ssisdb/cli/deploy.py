@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssisdb.cli.options import Password, Server, catalog_address
+from ssisdb.errors import counted
 
 
 def deploy_command(
@@ -30,4 +31,4 @@ def deploy_command(
     for warning in deployed.warnings:
         typer.echo(f"warning: {warning}", err=True)
     count = len(deployed.packages)
-    typer.echo(f"Deployed {deployed.folder_name}/{deployed.project_name}: {count} package{'s' * (count != 1)}.")
+    typer.echo(f"Deployed {deployed.folder_name}/{deployed.project_name}: {counted(count, 'package')}.")

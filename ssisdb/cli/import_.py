@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssisdb.cli.options import Server, catalog_address
+from ssisdb.errors import counted
 
 
 def import_command(
@@ -50,4 +51,4 @@ def import_command(
 
 
 def _counted(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {kind}{'s' * (count != 1)}" for kind, count in counts.items() if count)
+    return ", ".join(counted(count, kind) for kind, count in counts.items() if count)

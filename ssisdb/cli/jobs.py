@@ -10,6 +10,7 @@ import typer
 
 from ssisdb.cli.listing import print_json, print_table
 from ssisdb.cli.options import Json, Server, catalog_address
+from ssisdb.errors import counted
 from ssisdb.jobs.records import HistoryRow, Job, Outcome
 from ssisdb.settings import load_settings
 
@@ -145,7 +146,7 @@ def _convert(
     sys.stdout.buffer.write(converted.script.encode("utf-8" if converted.script.isascii() else "utf-8-sig"))
     for warning in converted.warnings:
         typer.echo(f"warning: {warning}", err=True)
-    typer.echo(f"Converted {converted.steps} SSIS step{'s' * (converted.steps != 1)}.", err=True)
+    typer.echo(f"Converted {counted(converted.steps, 'SSIS step')}.", err=True)
 
 
 def _print_jobs(jobs: list[Job]) -> None:

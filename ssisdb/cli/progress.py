@@ -11,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from ssisdb.dtsx.model import Result
+from ssisdb.errors import counted
 from ssisdb.runtime.events import Event, EventName, Finished, Report, RowsSent, Sink
 
 SHOWN_ITERATIONS = 3  # Later ones appear only if they fail.
@@ -91,7 +92,7 @@ class Progress(Sink):
             (counts[EventName.ERROR], "error", ""),
             (counts[EventName.WARNING], "warning", ""),
         ]
-        details = "".join(f", {n:,} {noun}{'s' * (n != 1)}{tail}" for n, noun, tail in figures if n)
+        details = "".join(f", {counted(n, noun)}{tail}" for n, noun, tail in figures if n)
         verdict = (outcome, "bold green" if succeeded else "bold red")
         self._console.print(Text.assemble(f"{what} ", verdict, f" in {time.monotonic() - self._began:.2f} s{details}."))
 

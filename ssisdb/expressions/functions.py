@@ -14,6 +14,7 @@ from ssisdb.datatypes.families import BINARIES, BLOBS, INTEGER_BITS, INTEGERS, N
 from ssisdb.datatypes.names import type_name
 from ssisdb.datatypes.numbers import fitter
 from ssisdb.datatypes.types import DataType, Kind
+from ssisdb.errors import counted
 from ssisdb.expressions import date_functions, math_functions, string_functions
 from ssisdb.expressions.errors import ARGUMENT_COUNT, ARGUMENT_TYPE, UNKNOWN_FUNCTION, Failure
 from ssisdb.expressions.nodes import Apply, Constant, IsNull, Node, Read, ReplaceNull
@@ -54,7 +55,7 @@ def function_call(name: str, arguments: Sequence[Node], scope: Scope, at: int) -
     name = name.upper()
     families, build = _FUNCTIONS[name]
     if len(arguments) != len(families):
-        wanted = f"{len(families)} argument{'' if len(families) == 1 else 's'}"
+        wanted = counted(len(families), "argument")
         raise Failure(f"{name} takes {wanted}, not {len(arguments)}.", ARGUMENT_COUNT, at)
     for number, (argument, family) in enumerate(zip(arguments, families, strict=True), 1):
         if argument.type.kind not in _FAMILIES[family]:

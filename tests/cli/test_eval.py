@@ -29,6 +29,11 @@ def test_plain_output_is_the_text_that_ssis_would_give():
     assert ssisdb_eval('(DT_DATE)"3.4.2020"', "--locale", "1031").stdout == "03.04.2020\n"
 
 
+def test_output_is_utf_8_whatever_the_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert ssisdb_eval(r'"Zo\x00eb"').stdout == "Zoë\n"
+
+
 def test_a_bad_expression_exits_1_and_a_bad_call_2():
     failed, miscalled = ssisdb_eval("1 / 0"), ssisdb_eval("@n", "--var", "n=DT_I4:x")
     assert (failed.returncode, miscalled.returncode) == (1, 2)

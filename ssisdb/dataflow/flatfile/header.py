@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ssisdb.dataflow.flatfile.layout import Format, Layout
-from ssisdb.errors import SsisError
+from ssisdb.errors import SsisError, counted
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _NUMBER_OR_DATE = re.compile(r"[+-]?\d[\d.,:/ -]*")
@@ -20,15 +20,15 @@ def check_names(names: Sequence[str], later_rows: Iterable[Sequence[str]], layou
     for number, row in enumerate(later_rows, 1):
         if are_declared(row, layout):
             raise SsisError(
-                f"The column names are {number} filled rows below where they should be, under {_shown(names)}. "
+                f"The column names are {counted(number, 'filled row')} too far down, under {_shown(names)}. "
                 "Remove the title, or raise HeaderRowsToSkip."
             )
     if layout.format is not Format.DELIMITED:
         return None
     if len(found) != len(declared) > 1:
         raise SsisError(
-            f"The header has {len(found)} fields, {_shown(names)}, but the connection manager has {len(declared)} "
-            f"columns. {_likely_cause(names, layout)}"
+            f"The header has {counted(len(found), 'field')}, {_shown(names)}, but the connection manager has "
+            f"{len(declared)} columns. {_likely_cause(names, layout)}"
         )
     if not layout.qualifier and [name.strip('"') for name in found] == declared:
         raise SsisError('The fields are in quotes, which would stay in the values. Set TextQualifier to ".')

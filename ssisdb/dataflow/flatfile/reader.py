@@ -15,6 +15,7 @@ from ssisdb.errors import SsisError
 
 MAX_ROW_BYTES = 64 << 20
 _TITLE_ROWS, _TITLE_BYTES = 20, 1 << 16  # how far below its place a names row is looked for
+_NO_HEADER = "The end of the data file was reached while reading header rows: the file is empty, or was cut short."
 
 
 def splitter_for(layout: Layout) -> Splitter:
@@ -42,9 +43,10 @@ class Reader:
         self._fill()
         for _ in range(self._layout.header_rows):
             if not self._skip_header_row():
+                self._warn(_NO_HEADER)
                 return
-        if self._layout.names_row and (names := self._take_row()) is not None:
-            self._check(names)
+        if self._layout.names_row:
+            self._check(self._take_row())
         for _ in range(self._layout.data_rows_to_skip):
             if not self._skip_data_row():
                 return
@@ -107,8 +109,10 @@ class Reader:
         self._data = self._data[found[1] :]
         return found[0]
 
-    def _check(self, names: list[str]) -> None:
-        if not are_declared(names, self._layout) and (warning := check_names(names, self._next_rows(), self._layout)):
+    def _check(self, names: list[str] | None) -> None:
+        if names is None:
+            self._warn(_NO_HEADER)
+        elif not are_declared(names, self._layout) and (warning := check_names(names, self._next_rows(), self._layout)):
             self._warn(warning)
 
     def _next_rows(self) -> Iterator[list[str]]:

@@ -102,6 +102,12 @@ def test_columns_of_one_type_keep_their_own_errors(load):
     assert 'data row 2, column "b"' in load("a,b,c\n1,2,3\n4,x,6\nz,,y\n", dict.fromkeys("abc", "I4")).failure
 
 
+@pytest.mark.parametrize("content, options", [("", {}), ("\r\n", {}), ("Title", {"HeaderRowsToSkip": 1})])
+def test_a_file_that_ends_before_its_header_is_warned_of(load, content, options):
+    result = load(content, **options)
+    assert result.rows() == [] and "the file is empty" in result.warnings[0]
+
+
 def test_a_header_without_any_of_the_names_is_warned_of(load):
     result = load(CLEAN.replace("id,name,born", "Nr,Vorname,Geburt"))
     assert result.rows() == ROWS and "'Nr', 'Vorname'" in result.warnings[0]
