@@ -9,5 +9,6 @@ BEGIN
     SET @sid = IIF(@name = SUSER_SNAME(), SUSER_SID(), NULL);
     -- Azure SQL Database does not compile SUSER_SID with an argument.
     IF @sid IS NULL AND CAST(SERVERPROPERTY('EngineEdition') AS int) <> 5
-        EXEC sp_executesql N'SET @sid = SUSER_SID(@name);', N'@name nvarchar(128), @sid varbinary(85) OUTPUT', @name, @sid OUTPUT;
+        EXEC sys.sp_executesql N'SET @sid = SUSER_SID(@name);',
+            N'@name nvarchar(128), @sid varbinary(85) OUTPUT', @name, @sid OUTPUT;
 END;
