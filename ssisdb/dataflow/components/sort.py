@@ -14,7 +14,9 @@ from ssisdb.datatypes.families import BLOBS
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
 
-_PIECES_OF_A_RUN = 64  # The merge holds a piece or two of every run.
+# The merge holds a piece or two of every run, and each piece costs time in every column. So only the later runs of a
+# large sort are cut small.
+_PIECES_ADDED_EACH_RUN, _MOST_PIECES = 4, 64
 
 
 class Sort(Component):
@@ -73,7 +75,8 @@ class Sort(Component):
 
     def _spill(self) -> None:
         rows, run = self._sorted_held(), Spool(self._file)
-        for piece in rows.iter_slices(rows.height // _PIECES_OF_A_RUN + 2):
+        pieces = min(_PIECES_ADDED_EACH_RUN * (len(self._runs) + 1), _MOST_PIECES)
+        for piece in rows.iter_slices(rows.height // pieces + 2):
             run.push(piece)
         self._runs.append(Stream(pl.DataFrame(schema=rows.schema), run, ended=True))
 
