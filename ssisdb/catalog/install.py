@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ssisdb.catalog.connection import CatalogError, Connection, Unreachable, catalog_options, connect
 from ssisdb.catalog.sources import Sources, SqlFile, read_sources
 from ssisdb.connections.batches import split_batches
+from ssisdb.connections.statement import bracketed, literal
 
 COLLATION = "SQL_Latin1_General_CP1_CI_AS"
 _CANNOT_OPEN_DATABASE = (4060, 911)
@@ -102,7 +103,7 @@ def is_current(connection_string: str) -> bool:
 
 
 def _create_database(connection_string: str, database: str) -> bool:
-    name = "[" + database.replace("]", "]]") + "]"
+    name = bracketed(database)
     with Connection(catalog_options(connection_string).updated({"Database": "master"})) as master:
         try:
             master.execute(f"CREATE DATABASE {name} COLLATE {COLLATION}")
@@ -118,12 +119,12 @@ def _create_database(connection_string: str, database: str) -> bool:
 
 def _install_batch(sources: Sources, key_password: str | None) -> str:
     return _INSTALL.format(
-        key_password=_literal(key_password) if key_password else "NULL",
+        key_password=literal(key_password) if key_password else "NULL",
         lock_milliseconds=_LOCK_MILLISECONDS,
         before=sources.before.text,
-        names=textwrap.indent(",\n".join(_literal(file.name) for file in sources.migrations), "    "),
+        names=textwrap.indent(",\n".join(literal(file.name) for file in sources.migrations), "    "),
         migrations="\n".join(
-            _MIGRATION.format(name=_literal(file.name), batches=_executed(file)) for file in sources.migrations
+            _MIGRATION.format(name=literal(file.name), batches=_executed(file)) for file in sources.migrations
         ),
         keys=sources.keys.text,
         objects="\n".join(map(_executed, sources.objects)),
@@ -133,11 +134,7 @@ def _install_batch(sources: Sources, key_password: str | None) -> str:
 
 def _executed(file: SqlFile) -> str:
     """With a GO between them, a tool would go on to the next batch after an error. Inside one batch, TRY stops it."""
-    return "".join(f"EXEC ({_literal(batch.text.strip())});\n" for batch in split_batches(file.text))
-
-
-def _literal(text: str) -> str:
-    return "N'" + text.replace("'", "''") + "'"
+    return "".join(f"EXEC ({literal(batch.text.strip())});\n" for batch in split_batches(file.text))
 
 
 def _digest(sources: Sources) -> str:

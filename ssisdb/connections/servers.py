@@ -14,7 +14,7 @@ _SQL_SERVER_DRIVER = re.compile(r"sql server|sql native client|msodbcsql", re.IG
 _REFUSED_PROVIDER = re.compile(
     r"msolap|sqlserver\.(ce|mobile)|sqlserverce|adsdsoobject|search\.collator", re.IGNORECASE
 )
-_LOGIN_KEYS = ("user", "password", "integrated security", "authentication", "access token")
+LOGIN_KEYS = ("user", "password", "integrated security", "authentication", "access token")
 _KEPT_KEYS = ("database", "application name", "applicationintent", "language")
 _DRIVER_KEYS = ("provider", "driver", "dsn")
 _ALWAYS_ENCRYPTED = ("column encryption setting", "columnencryption")
@@ -38,7 +38,7 @@ class Target:
 
     @cached_property
     def login(self) -> tuple[str, ...]:
-        return (self.server, *(self.options.get(key, "") for key in _LOGIN_KEYS))
+        return (self.server, *(self.options.get(key, "") for key in LOGIN_KEYS))
 
 
 def normal_name(name: str) -> str:
@@ -74,7 +74,7 @@ def resolve(saved: ConnectionString, creation_name: str, servers: Mapping[str, s
     if any(given.get(key, "").lower() == "enabled" for given in (saved, mapping or saved) for key in _ALWAYS_ENCRYPTED):
         raise Unsupported("Always Encrypted")  # Its columns would be read as ciphertext.
     options = _unmapped(saved, creation_name, name) if mapping is None else _mapped(saved, mapping)
-    own_login = mapping is None or not any(key in mapping for key in _LOGIN_KEYS)
+    own_login = mapping is None or not any(key in mapping for key in LOGIN_KEYS)
     odbc = "dsn" in options or "driver" in options
     if own_login and not odbc:
         if options.integrated or not any(options.get(key) for key in ("user", "authentication", "access token")):
@@ -118,8 +118,8 @@ def _mapped(saved: ConnectionString, mapping: ConnectionString) -> ConnectionStr
     kept = ["database"] if odbc else list(_KEPT_KEYS)
     if "dsn" in mapping:
         kept = []  # A DSN names its own database.
-    if not any(key in mapping for key in _LOGIN_KEYS):
-        kept += _LOGIN_KEYS
+    if not any(key in mapping for key in LOGIN_KEYS):
+        kept += LOGIN_KEYS
     options = mapping.updated({key: saved[key] for key in kept if key in saved and not mapping.get(key)})
     if odbc:
         return _for_odbc(options)

@@ -14,6 +14,7 @@ _CALL = re.compile(r"\s*\{\s*(\?\s*=)?\s*call\s+([^\s(}]+)\s*(?:\((.*)\))?\s*\}[
 _PROCEDURE = re.compile(r'\s*(?:\?\s*=\s*)?([\w#$]++|"++)[\w#$."]*+(?!\s*[:(])')
 _WHOLE_DATABASE = re.compile(r"\b(?:drop|alter|restore)\s+database\b|\bsp_(?:detach_db|renamedb)\b", re.IGNORECASE)
 _OUTLASTS_RESET = re.compile(r"\b(?:isolation\s+level|exec(?:ute)?\s+as|setuser|sp_setapprole)\b")
+_NAMED_ARGUMENT = re.compile(r"(@\w+)\s*=\s*$")
 _NAME_PART = re.compile(r"""\s*(?:\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|`([^`]+)`|([^.\[\]"`]*))\s*(\.|$)""")
 
 
@@ -51,6 +52,11 @@ class Statement:
     @property
     def markers(self) -> int:
         return len(self.pieces) - 1
+
+    @property
+    def argument_names(self) -> list[str]:
+        """For each marker, the `@name` of `@name = ?` in lower case, or else nothing."""
+        return [found[1].lower() if (found := _NAMED_ARGUMENT.search(piece)) else "" for piece in self.pieces[:-1]]
 
     @property
     def may_write(self) -> bool:
@@ -128,3 +134,7 @@ def name_parts(name: str) -> list[str]:
 
 def bracketed(name: str) -> str:
     return "[" + name.replace("]", "]]") + "]"
+
+
+def literal(text: str) -> str:
+    return "N'" + text.replace("'", "''") + "'"

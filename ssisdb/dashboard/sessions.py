@@ -9,6 +9,7 @@ from pathlib import Path
 from ssisdb.catalog.connection import CatalogError, Connection, Unreachable, catalog_options
 from ssisdb.catalog.named_queries import NamedQueries, Record
 from ssisdb.connections.connection_string import ConnectionString
+from ssisdb.connections.servers import LOGIN_KEYS
 from ssisdb.dtsx.model import Project
 from ssisdb.errors import SsisError
 
@@ -19,7 +20,6 @@ QUERY_SECONDS = 30
 MOST_SESSIONS = 500
 CACHED_PROJECTS = 2
 
-_CREDENTIALS = ("user", "password", "integrated security", "authentication", "access token")
 _QUERIES = NamedQueries(Path(__file__).with_name("queries.sql"))
 
 
@@ -74,7 +74,7 @@ class Sessions:
         self._tickets: dict[str, float] = {}
 
     def sign_in(self, login: str, password: str) -> str:
-        anonymous = self._options.updated(dict.fromkeys(_CREDENTIALS))
+        anonymous = self._options.updated(dict.fromkeys(LOGIN_KEYS))
         return self._add(Viewer(anonymous.updated({"User Id": login, "Password": password})))
 
     def issue_ticket(self) -> str:

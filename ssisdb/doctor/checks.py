@@ -12,6 +12,7 @@ from ssisdb.catalog.connection import CatalogError, Connection, catalog_options
 from ssisdb.catalog.install import is_current
 from ssisdb.catalog.named_queries import NamedQueries
 from ssisdb.connections.login import log_in
+from ssisdb.connections.statement import bracketed
 from ssisdb.connections.tls import encryption_required
 from ssisdb.doctor.bulk_load import EXTREMES, changed_types
 from ssisdb.errors import SsisError
@@ -132,10 +133,9 @@ class _Doctor:
     def rights(self) -> str:
         [rights] = _QUERIES(self._connection, "rights")
         if not rights.is_admin:
-            member = rights.user.replace("]", "]]")
             raise SsisError(
                 f"The other checks need an administrator of the catalog, and {rights.login} is none. Use another "
-                f"login, or have this run: ALTER ROLE ssis_admin ADD MEMBER [{member}];"
+                f"login, or have this run: ALTER ROLE ssis_admin ADD MEMBER {bracketed(rights.user)};"
             )
         self._catalog.create_folder(self._folder)
         return f"{rights.login} administers the catalog."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ssisdb.catalog.named_queries import Record
+from ssisdb.connections.statement import literal
 from ssisdb.importing.copy import Outcome
 
 BLANK = "<secret>"  # Not valid T-SQL, so that a line cannot be run unfilled.
@@ -24,4 +25,4 @@ def _set_value(row: Record) -> str:
 
 
 def _texts(*texts: str) -> str:
-    return ", ".join("N'" + text.replace("'", "''") + "'" for text in texts)
+    return ", ".join(map(literal, texts))

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ssisdb.connections.statement import bracketed
+from ssisdb.connections.statement import bracketed, literal
 from ssisdb.errors import SsisError
 from ssisdb.jobs.command import CatalogRun, parse_step
-from ssisdb.jobs.script import Edit, Token, edited, line_of, literal, tokens_of
+from ssisdb.jobs.script import Edit, Token, edited, line_of, tokens_of
 
 # Both procedures start with these parameters, so a call may give them by position.
 _PROCEDURES = ("sp_add_jobstep", "sp_update_jobstep")

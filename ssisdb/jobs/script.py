@@ -58,7 +58,3 @@ def edited(script: str, edits: Iterable[Edit]) -> str:
 
 def line_of(script: str, token: Token) -> int:
     return script.count("\n", 0, token.start) + 1
-
-
-def literal(text: str) -> str:
-    return "N'" + text.replace("'", "''") + "'"

@@ -12,6 +12,7 @@ from ssisdb.connections.servers import resolve
 from ssisdb.connections.sqlserver.link import SqlServerLink
 from ssisdb.connections.sqlserver.response import Token
 from ssisdb.connections.sqlserver.stream import BATCH
+from ssisdb.connections.statement import literal
 from ssisdb.errors import Canceled, SsisError
 from ssisdb.jobs.records import Outcome
 from ssisdb.jobs.step import Step, StepResult
@@ -93,7 +94,7 @@ def _run(link: SqlServerLink, step: Step, command: str, output: _Output, cancell
             raise SsisError("A step of this job's last run, whose agent stopped answering, still has its session open.")
         link.run("SET QUOTED_IDENTIFIER OFF")  # As SQL Server Agent has it.
         if step.database_user_name:
-            link.run("EXECUTE AS USER = N'{}'".format(step.database_user_name.replace("'", "''")))
+            link.run(f"EXECUTE AS USER = {literal(step.database_user_name)}")
         for batch in split_batches(command):
             for _ in range(batch.repeat):
                 _run_batch(link, batch.text, output)

@@ -14,7 +14,7 @@ from ssisdb.connections.sqlserver.response import Token
 from ssisdb.connections.sqlserver.row_finding import Numbers
 from ssisdb.connections.sqlserver.stream import RPC
 from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, UTF_16, Framing, WireType, wire_type_for
-from ssisdb.connections.statement import Statement, parse_statement
+from ssisdb.connections.statement import Statement, literal, parse_statement
 from ssisdb.datatypes.types import DataType, Kind
 
 if TYPE_CHECKING:
@@ -106,8 +106,8 @@ def _batch(
         return _declared(statement, types, outputs)
     start = "DECLARE @Open int = @@TRANCOUNT;\n"
     if not statement.repeatable:  # Each run gets a scope of its own.
-        text, declared = (part.replace("'", "''") for part in _declared(statement, types, outputs))
-        start += f"DECLARE @Text nvarchar(max) = N'{text}', @Declared nvarchar(max) = N'{declared}';\n"
+        text, declared = map(literal, _declared(statement, types, outputs))
+        start += f"DECLARE @Text nvarchar(max) = {text}, @Declared nvarchar(max) = {declared};\n"
         markers = "".join(", ?" + " OUTPUT" * output for output in outputs)
         statement = parse_statement(f"EXEC sp_executesql @Text, @Declared{markers}")
     runs = [_declared(statement, types, outputs, copy * len(types) + 1) for copy in range(copies)]

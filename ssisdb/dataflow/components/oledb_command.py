@@ -18,7 +18,6 @@ from ssisdb.errors import SsisError
 
 _CODES = WriteCodes(ConversionCodes(-1071607703, -1071607701, -1071607699), integrity=-1071607696, other=-1073704166)
 _INPUT, _OUTPUT = 1, 2  # DBParamInfoFlags
-_NAMED_ARGUMENT = re.compile(r"(@\w+)\s*=\s*$")
 _RETURN_MARKER = re.compile(r"\s*exec(ute)?\s*", re.IGNORECASE)
 
 _Marker = tuple[ExternalColumn, Column | None]
@@ -87,9 +86,8 @@ class OleDbCommand(DatabaseComponent):
             externals = [external for external in externals if external.name.upper() != "@RETURN_VALUE"]
         by_name = {external.name.lower(): external for external in externals}
         markers = []
-        for number, piece in enumerate(statement.pieces[:-1]):
-            named = _NAMED_ARGUMENT.search(piece)
-            external = by_name.get(named[1].lower()) if named else None
+        for number, name in enumerate(statement.argument_names):
+            external = by_name.get(name) if name else None
             if external is None and number >= len(externals):
                 statement.require_markers(len(externals))
             external = external or externals[number]

@@ -12,7 +12,6 @@ from ssisdb.errors import SsisError, Unsupported
 
 _MAPPING = re.compile(r'"([^":]*)(?::(\w+))?",([^;]+)')
 _ONLY_MARKERS = re.compile(r'\s*(?:exec(?:ute)?\s+)?[\w#$."]+\s*\?(?:\s*,\s*\?)*[\s;]*', re.IGNORECASE)
-_NAMED_ARGUMENT = re.compile(r"(@\w+)\s*=\s*$")
 
 
 class AccessMode(IntEnum):
@@ -54,11 +53,11 @@ class OleDbSource(DatabaseSource):
         statement.require_markers(len(mappings))
         names = [name.lower() for name, _, _ in mappings]
         if statement.first_word in ("exec", "execute") and names and all(re.fullmatch(r"@\w+", n) for n in names):
-            pieces = split_at_markers(sql)
-            written = [found[1].lower() if (found := _NAMED_ARGUMENT.search(piece)) else "" for piece in pieces[:-1]]
+            written = statement.argument_names
             if sorted(written) == sorted(names):
                 mappings = [mappings[names.index(name)] for name in written]
             elif _ONLY_MARKERS.fullmatch(code_only(sql)):
+                pieces = split_at_markers(sql)
                 sql = "".join(f"{piece} {m[0]} = ?" for piece, m in zip(pieces, mappings, strict=False)) + pieces[-1]
         return sql, [Parameter.of(self.context.variables.find(variable).get()) for _, _, variable in mappings]
 
