@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+NO_SUCH_PACKAGE = 27146  # an error's number
+
 
 class Status(IntEnum):
     CREATED = 1

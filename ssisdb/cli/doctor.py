@@ -6,6 +6,7 @@ import typer
 
 from ssisdb.cli.listing import print_json
 from ssisdb.cli.options import Json, Server, catalog_address
+from ssisdb.cli.terminal import printable
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
@@ -20,7 +21,6 @@ def doctor_command(server: Server = None, as_json: Json = False) -> None:
     Example:
       ssisdb doctor --server 'Server=db;Database=SSISDB;User Id=dba;Password=...'
     """
-    from ssisdb.cli.progress import printable
     from ssisdb.doctor.checks import Verdict, examine
 
     healthy = True

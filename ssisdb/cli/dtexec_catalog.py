@@ -1,12 +1,11 @@
 """`ssisdb dtexec` with /ISServer: starts the package in a catalog."""
 
 import os
-import threading
 
 import typer
 
 from ssisdb.catalog.client import Catalog
-from ssisdb.catalog.codes import Status
+from ssisdb.catalog.codes import NO_SUCH_PACKAGE, Status
 from ssisdb.catalog.connection import CatalogError
 from ssisdb.cli.dtexec_report import ExitCode, NotRun, Reporter
 from ssisdb.cli.local import running_server
@@ -16,8 +15,6 @@ from ssisdb.connections.servers import find_mapping, normal_name
 from ssisdb.jobs.command import CatalogRun
 from ssisdb.jobs.options import BadCommand
 from ssisdb.settings import Settings
-
-_NO_SUCH_PACKAGE = 27146
 
 
 def run_in_catalog(run: CatalogRun, settings: Settings, reporter: Reporter) -> ExitCode:
@@ -30,25 +27,19 @@ def run_in_catalog(run: CatalogRun, settings: Settings, reporter: Reporter) -> E
             if not run.synchronized:
                 typer.echo(f"It was started, and is not waited for. `ssisdb logs {execution_id} --follow` shows it.")
                 return ExitCode.SUCCESS
-            threading.Thread(target=_stop_when_asked, args=(catalog, execution_id, stops), daemon=True).start()
+            stops.pass_on(lambda: catalog.stop(execution_id, if_running=True))
             for message in catalog.follow(execution_id, fail_unserved=True):
                 reporter.message(message)
             status = catalog.execution(execution_id).status
         except CatalogError as error:
             raise NotRun(
-                str(error), ExitCode.NOT_FOUND if error.number == _NO_SUCH_PACKAGE else ExitCode.FAILURE
+                str(error), ExitCode.NOT_FOUND if error.number == NO_SUCH_PACKAGE else ExitCode.FAILURE
             ) from None
     exit_code = {Status.SUCCEEDED: ExitCode.SUCCESS, Status.CANCELED: ExitCode.CANCELED}.get(status, ExitCode.FAILURE)
     if exit_code:
         typer.echo(f"Package execution on IS Server failed. Execution ID: {execution_id}, Execution Status:{status:d}.")
     reporter.summary("execution", exit_code)
     return exit_code
-
-
-def _stop_when_asked(catalog: Catalog, execution_id: int, stops: StopRequests) -> None:
-    stops.wait()
-    catalog.stop(execution_id, if_running=True)
-    stops.exit_on_repeat()
 
 
 def _catalog_address(run: CatalogRun, settings: Settings) -> str:

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from ssisdb.catalog.codes import MessageType
 from ssisdb.catalog.records import Message
-from ssisdb.cli.progress import printable
+from ssisdb.cli.terminal import printable
 from ssisdb.errors import SsisError
 from ssisdb.runtime.events import Event, EventName, Report, RowsSent, Sink
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssisdb.cli.options import Server, catalog_address
+from ssisdb.cli.terminal import printable
 from ssisdb.errors import counted
 
 
@@ -30,7 +31,6 @@ def import_command(
     Example:
       ssisdb import --from 'Server=old;User Id=dba;Password=...' > secrets.sql
     """
-    from ssisdb.cli.progress import printable
     from ssisdb.importing.copy import copy_catalog
     from ssisdb.importing.secrets import BLANK, secrets_script
 

@@ -10,6 +10,7 @@ import typer
 
 from ssisdb.cli.listing import print_json, print_table
 from ssisdb.cli.options import Json, Server, catalog_address
+from ssisdb.cli.terminal import printable
 from ssisdb.errors import counted
 from ssisdb.jobs.records import HistoryRow, Job, Outcome
 from ssisdb.settings import load_settings
@@ -161,7 +162,6 @@ def _print_jobs(jobs: list[Job]) -> None:
 
 
 def _print_history(rows: list[HistoryRow]) -> None:
-    from ssisdb.cli.progress import printable
 
     zone = load_settings().timezone
     for row in rows:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from ssisdb.cli.terminal import printable
+
 
 def print_json(record: Any, **more: object) -> None:
     values = {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
@@ -13,8 +15,6 @@ def print_json(record: Any, **more: object) -> None:
 
 
 def print_table(lines: Sequence[Sequence[str]]) -> None:
-    from ssisdb.cli.progress import printable
-
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print(printable("  ".join(map(str.ljust, line, widths))))

@@ -7,6 +7,7 @@ import typer
 from ssisdb.catalog.codes import MessageType
 from ssisdb.cli.listing import print_json
 from ssisdb.cli.options import Json, Server, catalog_address
+from ssisdb.cli.terminal import printable
 
 ExecutionId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**63 - 1, help="The execution's id.")]
 
@@ -30,7 +31,6 @@ def logs_command(
       ssisdb logs 42 --follow
     """
     from ssisdb.catalog.client import Catalog
-    from ssisdb.cli.progress import printable
 
     with Catalog(catalog_address(server)) as catalog:
         catalog.execution(execution_id)

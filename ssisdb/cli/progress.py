@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from ssisdb.cli.terminal import printable
 from ssisdb.dtsx.model import Result
 from ssisdb.errors import counted
 from ssisdb.runtime.events import Event, EventName, Finished, Report, RowsSent, Sink
@@ -107,11 +108,6 @@ class Progress(Sink):
             if not any(other.startswith((f"{path}\\", f"{path}[")) for other in running):
                 lines.append(f"running {path}" + "".join(f"  {name}: {count:,}" for name, count in rows.items()))
         return Text(printable("\n".join(lines)), "cyan", overflow="ellipsis", no_wrap=True)
-
-
-def printable(text: str) -> str:
-    """A package's text must not steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n").rstrip())
 
 
 def _is_late(path: str) -> bool:

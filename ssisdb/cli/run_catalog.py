@@ -1,6 +1,5 @@
 """Runs a package through the catalog, with its progress on the console."""
 
-import threading
 from collections import deque
 from collections.abc import Mapping
 
@@ -28,13 +27,7 @@ def run_in_catalog(
     with Catalog(address) as catalog:
         stops = StopRequests()
         execution_id = catalog.start(package, parameters, environment=environment, overrides=overrides)
-
-        def stop_when_asked() -> None:
-            stops.wait()
-            catalog.stop(execution_id, if_running=True)
-            stops.exit_on_repeat()
-
-        threading.Thread(target=stop_when_asked, daemon=True).start()
+        stops.pass_on(lambda: catalog.stop(execution_id, if_running=True))
         return show_execution(catalog, execution_id)
 
 

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import threading
 import time
+from collections.abc import Callable
 
 
 class StopRequests:
@@ -20,10 +22,17 @@ class StopRequests:
         while not self.count:
             time.sleep(0.1)
 
-    def exit_on_repeat(self) -> None:
-        while not self.repeated():
-            time.sleep(0.1)
-        os._exit(1)
+    def pass_on(self, stop: Callable[[], object]) -> None:
+        """In the background, call `stop` at the first request, and exit at the second."""
+
+        def watch() -> None:
+            self.wait()
+            stop()
+            while not self.repeated():
+                time.sleep(0.1)
+            os._exit(1)
+
+        threading.Thread(target=watch, daemon=True).start()
 
     def repeated(self) -> bool:
         return self.count > 1

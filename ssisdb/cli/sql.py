@@ -1,6 +1,5 @@
 """ssisdb sql"""
 
-import codecs
 import sys
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,6 +11,7 @@ from uuid import UUID
 import typer
 
 from ssisdb.cli.options import Server, catalog_address
+from ssisdb.connections.text_files import decoded
 from ssisdb.errors import SsisError
 
 if TYPE_CHECKING:
@@ -52,8 +52,7 @@ def sql_command(
 def read_script(file: Path) -> str:
     try:
         data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
-        # SSMS saves "Unicode" as UTF-16 with a byte order mark.
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return decoded(data)
     except OSError as error:
         raise SsisError(f"{file}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

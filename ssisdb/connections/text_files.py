@@ -19,11 +19,15 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def decoded(data: bytes) -> str:
+    """As .NET reads text, and as SSMS saves it: UTF-8, unless a byte order mark says UTF-16."""
+    return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+
+
 def read_text(path: Path) -> str:
-    """As .NET reads text: UTF-8, unless a byte order mark says UTF-16."""
     data = read_bytes(path)
     try:
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return decoded(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise SsisError(f"{path}, line {line}: the file is not UTF-8. Save it as UTF-8 or as Unicode.") from None

@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from ssisdb.catalog.client import Catalog
+from ssisdb.catalog.codes import NO_SUCH_PACKAGE
 from ssisdb.catalog.connection import CatalogError, Connection, catalog_options
 from ssisdb.catalog.install import is_current
 from ssisdb.catalog.named_queries import NamedQueries
@@ -21,7 +22,6 @@ RUN_SECONDS = 60
 OLDEST_VERSION = (13, 0, 4001)  # SQL Server 2016 SP1
 OLDEST_COMPATIBILITY = 130  # for OPENJSON
 _BOXED_ENGINES = (1, 2, 3, 4)  # Azure's are always current, whatever version they report.
-_NO_SUCH_PACKAGE = 27146
 _PROBE_TEXT = "é'ж"
 _QUERIES = NamedQueries(Path(__file__).with_name("queries.sql"))
 
@@ -162,14 +162,14 @@ class _Doctor:
         try:
             _QUERIES(self._connection, "missing_package", folder=self._folder)
         except CatalogError as error:
-            if error.number == _NO_SUCH_PACKAGE:
-                return f"A missing package raises error {_NO_SUCH_PACKAGE}, as in SSIS."
-            if str(error).startswith(f"Error {_NO_SUCH_PACKAGE}: "):
+            if error.number == NO_SUCH_PACKAGE:
+                return f"A missing package raises error {NO_SUCH_PACKAGE}, as in SSIS."
+            if str(error).startswith(f"Error {NO_SUCH_PACKAGE}: "):
                 raise _Caution(
-                    f"This server has no message {_NO_SUCH_PACKAGE}, so the catalog's errors have the number 50000. "
-                    f"A caller that tests ERROR_NUMBER() should test for the text 'Error {_NO_SUCH_PACKAGE}: '."
+                    f"This server has no message {NO_SUCH_PACKAGE}, so the catalog's errors have the number 50000. "
+                    f"A caller that tests ERROR_NUMBER() should test for the text 'Error {NO_SUCH_PACKAGE}: '."
                 ) from error
-            raise SsisError(f"A missing package raised {error.number}, not {_NO_SUCH_PACKAGE}: {error}") from error
+            raise SsisError(f"A missing package raised {error.number}, not {NO_SUCH_PACKAGE}: {error}") from error
         raise SsisError("A missing package raised no error. Run `ssisdb install` again.")
 
     def agent(self) -> str:
