@@ -67,3 +67,9 @@ class NotSupported(SqlError):
         message = f"{construct} is not supported by the ssisdb local server."
         super().__init__(self.NUMBER, message, ends=Ends.BATCH, line=line)
         self.construct = construct
+
+
+def missing(verb: str, kind: str, name: str) -> SqlError:
+    return SqlError(
+        15151, f"Cannot {verb} the {kind.lower()} '{name}', because it does not exist or you do not have permission."
+    )

@@ -62,8 +62,7 @@ class Session:
             returned = calls.call_by_name(root, procedure, arguments)
 
         if self._request(out, run, nested=True):
-            status = returned.status
-            out.procedure_done(status if isinstance(status, int) and abs(status) < 2**31 else None, returned.values)
+            out.procedure_done(returned.wire_status, returned.values)
 
     def bulk_load(self, columns: Sequence[Column], rows: Iterable[Row], out: Output) -> None:
         def run(root: Frame) -> None:

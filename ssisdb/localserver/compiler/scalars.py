@@ -23,7 +23,6 @@ from ssisdb.localserver.values.types import (
     TEMPORALS,
     TEXTS,
     Kind,
-    SqlType,
     Value,
 )
 
@@ -203,7 +202,7 @@ def one_column(query: nodes.Query, scope: Scope) -> Relation:
 def _subquery(node: nodes.Subquery, scope: Scope) -> Term:
     relation = one_column(node.query, scope)
     inner = relation.fields[0].term
-    type: SqlType = INT if inner.type.kind is Kind.NULL else replace(inner.type, literal_digits=0)
+    type = inner.type.as_column
     if relation.direct and len(relation.direct) == 1:
         return replace(inner, type=type, nullable=True, is_constant=False, constant=None)
     sql = f"({relation.sql})"

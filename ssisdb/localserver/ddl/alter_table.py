@@ -77,9 +77,7 @@ def _alter_column(node: tree.AlterColumn, frame: Frame) -> None:
         raise refused(
             4928, f"Cannot alter column '{old.name}' because it is '{'COMPUTED' if old.computed else 'timestamp'}'."
         )
-    if old.identity and (
-        node.column.nullable or not (of.kind in t.INTEGERS or (of.kind in t.DECIMALS and not of.scale))
-    ):
+    if old.identity and (node.column.nullable or not of.is_whole):
         raise refused(2749, f"Identity column '{old.name}' must be of an integer type, and nonnullable.", 2)
     converter(old.type, of)
     assert node.column.type

@@ -210,7 +210,7 @@ def _query_columns(
         if fold(name) in made:
             message = f"Column names in each view or function must be unique. Column name '{name}' in view or function"
             raise CompileError(4506, f"{message} '{module.name}' is specified more than once.")
-        of = t.INT if column.type.kind is t.Kind.NULL else replace(column.type, literal_digits=0)
+        of = column.type.as_column
         made[fold(name)] = TableColumn(id=id, name=name, type=of, nullable=column.nullable)
     return tuple(made.values())
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ssisdb.localserver.catalog import Catalog, Entry
 from ssisdb.localserver.ddl import dependents, places, tables
 from ssisdb.localserver.ddl.table_builder import build_variable
-from ssisdb.localserver.errors import NotSupported, SqlError
+from ssisdb.localserver.errors import NotSupported, SqlError, missing
 from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.frame import Frame
@@ -100,9 +100,7 @@ def owner_named(frame: Frame, name: str | None) -> int:
         return token.principal.id
     owner = frame.catalog.named(Principal, name)
     if owner is None or not token.may("IMPERSONATE", Class.DATABASE_PRINCIPAL, owner.id, owner.id):
-        raise SqlError(
-            15151, f"Cannot find the user '{name}', because it does not exist or you do not have permission."
-        )
+        raise missing("find", "user", name)
     return owner.id
 
 
@@ -144,10 +142,7 @@ def _transfer(node: tree.Transfer, frame: Frame) -> None:
         raise NotSupported(f"ALTER SCHEMA ... TRANSFER {node.kind}")
     item = user_type(frame, node.name) if node.kind == "TYPE" else places.existing(frame, node.name, "CONTROL")
     if item is None or item.database != at.database or isinstance(item, Trigger):
-        raise SqlError(
-            15151,
-            f"Cannot find the object '{node.name.name}', because it does not exist or you do not have permission.",
-        )
+        raise missing("find", "object", node.name.name)
     if item.schema == at.schema:
         return
     moved = [item, *(trigger for trigger in catalog.all(Trigger) if trigger.parent == item.id)]

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import replace
 
 from ssisdb.localserver.ddl import places
-from ssisdb.localserver.errors import SqlError
+from ssisdb.localserver.errors import SqlError, missing
 from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.frame import Frame, current
@@ -57,9 +57,7 @@ def _define(node: tree.DefineSequence, frame: Frame) -> None:
 def _existing(node: tree.DefineSequence, frame: Frame) -> SequenceObject:
     found = places.existing(frame, node.name)
     if not isinstance(found, SequenceObject):
-        raise SqlError(
-            15151, f"Cannot alter the sequence '{node.name}', because it does not exist or you do not have permission."
-        )
+        raise missing("alter", "sequence", str(node.name))
     return found
 
 
@@ -67,7 +65,7 @@ def _new(node: tree.DefineSequence, frame: Frame) -> SequenceObject:
     at = places.place(frame, node.name, "")
     places.check_free(frame, at, node.name.name)
     of = Binder(frame).type(node.type, default_length=1) if node.type else t.BIGINT
-    if not (of.kind in t.INTEGERS or (of.kind in t.DECIMALS and not of.scale)):
+    if not of.is_whole:
         message = (
             f"The sequence object '{node.name}' must be of data type int, bigint, smallint, tinyint, or decimal or"
         )

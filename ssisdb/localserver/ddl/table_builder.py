@@ -131,7 +131,7 @@ class TableBuilder:
             raise refused(
                 8147, f"Could not create IDENTITY attribute on nullable column '{column.name}', table '{table.name}'."
             )
-        if not (of.kind in t.INTEGERS or (of.kind in t.DECIMALS and not of.scale)):
+        if not of.is_whole:
             message = (
                 f"Identity column '{column.name}' must be of data type int, bigint, smallint, tinyint, or decimal or "
                 "numeric with a scale of 0, unencrypted, and constrained to be nonnullable."
@@ -151,7 +151,7 @@ class TableBuilder:
             message = f"Computed column '{column.name}' in table '{table.name}' cannot be persisted because the column"
             raise refused(4936, f"{message} is non-deterministic.")
         compiled = compiler.compile_row_expression(node, table, self._binder.inside(table))
-        of = t.INT if compiled.type.kind is Kind.NULL else replace(compiled.type, literal_digits=0)
+        of = compiled.type.as_column
         nullable = (
             compiled.nullable and definition.nullable is not False and not (in_primary_key and definition.persisted)
         )

@@ -19,7 +19,6 @@ from ssisdb.localserver.storage import tables as storage
 from ssisdb.localserver.storage.locks import Cancelled
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.syntax.nodes import ObjectName
-from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.types import Column
 
@@ -92,7 +91,7 @@ def for_results(_: Binder, table: Table, columns: Sequence[Column], identity: Id
                 f"Column names in each table must be unique. Column name '{column.name}' in table '{table.name}' is"
             )
             raise refused(2705, f"{message} specified more than once.", 3)
-        of = t.INT if column.type.kind is t.Kind.NULL else replace(column.type, literal_digits=0)
+        of = column.type.as_column
         generated = identity if column.identity and single else None
         nullable = column.nullable and not generated
         made[fold(column.name)] = TableColumn(id=id, name=column.name, type=of, nullable=nullable, identity=generated)

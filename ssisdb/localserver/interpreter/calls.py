@@ -36,6 +36,11 @@ class Returned(NamedTuple):
     values: Sequence[ReturnValue] = ()
     type: SqlType = t.INT
 
+    @property
+    def wire_status(self) -> int | None:
+        """TDS carries a status as an int, which a scalar function's result need not be."""
+        return self.status if isinstance(self.status, int) and abs(self.status) < 2**31 else None
+
 
 @dataclass(frozen=True, slots=True)
 class PassedVariable(TableValue):
@@ -357,8 +362,8 @@ def _execute(node: tree.Execute, binder: Binder) -> Action:
     call = compile_call(node, binder)
 
     def run(frame: Frame) -> None:
-        status = call(frame).status
+        returned = call(frame)
         if not frame.parent:
-            frame.context.out.procedure_done(status if isinstance(status, int) and abs(status) < 2**31 else None)
+            frame.context.out.procedure_done(returned.wire_status)
 
     return run

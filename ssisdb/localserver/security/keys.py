@@ -10,14 +10,13 @@ from functools import partial
 
 from ssisdb.localserver.ddl import places
 from ssisdb.localserver.ddl.objects import DROPPERS, free_id, owner_named
-from ssisdb.localserver.errors import NotSupported, SqlError
+from ssisdb.localserver.errors import NotSupported, SqlError, missing
 from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import runs
 from ssisdb.localserver.records import Certificate, Class, Key
 from ssisdb.localserver.schema import DBO, Module
 from ssisdb.localserver.security import passwords
-from ssisdb.localserver.security.principals import missing
 from ssisdb.localserver.security.tokens import by_sid
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.syntax.nodes import ObjectName

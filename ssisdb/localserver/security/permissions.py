@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ssisdb.localserver.catalog import Catalog
 from ssisdb.localserver.ddl import places
 from ssisdb.localserver.ddl.objects import owner_named
-from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
+from ssisdb.localserver.errors import CompileError, NotSupported, SqlError, missing
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import runs
@@ -22,7 +22,6 @@ from ssisdb.localserver.records import (
     Schema,
 )
 from ssisdb.localserver.schema import DBO, IN_MEMORY, Routine, SchemaObject, SequenceObject, Synonym
-from ssisdb.localserver.security.principals import missing
 from ssisdb.localserver.security.tokens import Token, by_sid
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.syntax.nodes import TypeName

@@ -8,7 +8,7 @@ from ssisdb.localserver.catalog import Catalog, Entry
 from ssisdb.localserver.ddl import places
 from ssisdb.localserver.ddl.databases import lingers
 from ssisdb.localserver.ddl.objects import DROPPERS, free_id, owner_named
-from ssisdb.localserver.errors import NotSupported, SqlError
+from ssisdb.localserver.errors import NotSupported, SqlError, missing
 from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.interpreter.registry import runs
@@ -49,12 +49,6 @@ def _home(frame: Frame, kind: str) -> tuple[int, Catalog, Token]:
     if kind in ("LOGIN", "SERVER ROLE"):
         return SERVER, places.locked(frame, SERVER), frame.context.server_token
     return frame.context.database, places.locked(frame, frame.context.database), frame.token()
-
-
-def missing(verb: str, kind: str, name: str) -> SqlError:
-    return SqlError(
-        15151, f"Cannot {verb} the {kind.lower()} '{name}', because it does not exist or you do not have permission."
-    )
 
 
 def _alterable(catalog: Catalog, token: Token, kind: str, name: str) -> Principal | None:

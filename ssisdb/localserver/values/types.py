@@ -23,7 +23,7 @@ add `COLLATE` with `SqlType.sqlite_collation` unless that is None; `collation.re
 Two values compare only after both are converted to the type that `operators.comparison_types` gives.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from ssisdb.localserver.errors import CompileError
@@ -135,6 +135,16 @@ class SqlType:
     @property
     def name(self) -> str:
         return self.kind.value
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether an identity or a sequence may have it."""
+        return self.kind in INTEGERS or (self.kind in DECIMALS and not self.scale)
+
+    @property
+    def as_column(self) -> "SqlType":
+        """The type of a column that an expression of this type fills. A bare NULL makes an int."""
+        return INT if self.kind is Kind.NULL else replace(self, literal_digits=0)
 
     @property
     def is_wide(self) -> bool:
