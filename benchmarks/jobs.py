@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.agent import cpu_seconds, new_process, seconds
 from ssisdb.catalog.client import Catalog
 from ssisdb.jobs.importing import import_jobs
+from tests.support import commands
 from tests.support.jobs import Msdb, ssis, tsql
 from tests.support.packages import assign, ispac, package, variable
 from tests.support.serving import Served
@@ -46,7 +47,7 @@ def main():
 
         def command(*arguments):
             options = {"cwd": home, "env": served.environment, "stdout": subprocess.DEVNULL}
-            subprocess.run(served.command(*arguments), check=True, **options)
+            subprocess.run(commands.command(*arguments), check=True, **options)
 
         (Path(home) / "One.dtsx").write_text(one)
         catalog.deploy(ispac("P", {"One.dtsx": one}), "F")

@@ -11,6 +11,7 @@ import pytest
 
 from ssisdb.catalog.client import Catalog
 from ssisdb.cli.demo import EXAMPLE, START
+from tests.support import commands
 from tests.support.packages import assign, executable, execute_process, ispac, package, parameter, variable
 from tests.support.serving import Served
 
@@ -109,7 +110,7 @@ def test_ctrl_c_stops_a_run(served, client, through_catalog):
     waiting = package(variable("v", 0), assign("First", "@v = 1"), execute_process("Wait", "sleep", "600"))
     (served.home / "Wait.dtsx").write_text(waiting)
     client.deploy(served.home / "Wait.dtsx", "T")
-    command = served.command("run", "T/Wait/Wait.dtsx" if through_catalog else "Wait.dtsx")
+    command = commands.command("run", "T/Wait/Wait.dtsx" if through_catalog else "Wait.dtsx")
     with subprocess.Popen(command, cwd=served.home, env=served.environment, stdout=subprocess.PIPE, text=True) as run:
         assert "First" in run.stdout.readline()
         run.send_signal(signal.SIGINT)

@@ -76,7 +76,7 @@ def test_a_blocked_catalog_loses_nothing(site):
     execution, _ = site.start_gated()
     with connect(site.address) as blocker:
         blocker.execute("BEGIN TRAN; UPDATE internal.agent_sessions SET expired = expired")
-        finish_unseen(site, 35)  # longer than an agent waits for one reply
+        finish_unseen(site, 60)  # longer than an agent waits for one reply
         blocker.execute("ROLLBACK")
     assert_told_as_if_nothing_happened(site, execution)
 

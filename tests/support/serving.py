@@ -2,8 +2,8 @@
 
 import os
 import subprocess
-import sys
 
+from tests.support.commands import command
 from tests.support.server import PASSWORD
 
 
@@ -16,10 +16,10 @@ class Served:
         self.log_file = home / "serve.log"
         home.mkdir(exist_ok=True)
         (home / "ssisdb.toml").write_text("dashboard_port = 0\n")
-        command = [sys.executable, "-m", "ssisdb", "serve", "--port", "0", *map(str, arguments)]
+        serve = command("serve", "--port", 0, *arguments)
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(
-                command, cwd=home, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True
+                serve, cwd=home, env=self.environment, stdout=subprocess.PIPE, stderr=log, text=True
             )
         self.greeting = self.process.stdout.readline()
         assert self.greeting.startswith("ready"), self.log_file.read_text()
@@ -39,14 +39,9 @@ class Served:
         login = f"User Id=sa;Password={self.password};TrustServerCertificate=yes"
         return f"Server=127.0.0.1,{self.port};Database={database};{login}"
 
-    def command(self, *arguments):
-        return [sys.executable, "-m", "ssisdb", *map(str, arguments)]
-
     def ssisdb(self, *arguments, code=0):
         """Run a command, and return all that it printed."""
-        done = subprocess.run(
-            self.command(*arguments), cwd=self.home, env=self.environment, capture_output=True, text=True
-        )
+        done = subprocess.run(command(*arguments), cwd=self.home, env=self.environment, capture_output=True, text=True)
         assert done.returncode == code, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done.stdout + done.stderr
