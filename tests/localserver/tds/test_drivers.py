@@ -11,12 +11,12 @@ from pathlib import Path
 import mssql_python
 import pyarrow
 import pymssql
-import pyodbc
 import pytest
 import sqlalchemy
 
 from tests.support import all_types
 
+pyodbc = pytest.importorskip("pyodbc", exc_type=ImportError)  # It needs unixODBC, which .ci/run installs.
 pyodbc.native_uuid = True
 
 
