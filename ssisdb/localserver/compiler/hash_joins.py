@@ -15,7 +15,7 @@ from ssisdb.localserver.compiler.terms import Storage, Term, Unit, free_aliases
 from ssisdb.localserver.environment import Frame, active
 from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.output import Row
-from ssisdb.localserver.values.collation import key_function
+from ssisdb.localserver.values.grouping import RowsByKey
 from ssisdb.localserver.values.types import Value
 
 # So many look-ups are left to SQLite before the hash table is built, since a scan is cheaper than that.
@@ -99,7 +99,7 @@ class _Found:
 
     scans: int = 0
     rows: list[Row] | None = None
-    groups: dict[tuple[Any, ...], list[Row]] | None = None
+    groups: RowsByKey | None = None
 
 
 class _LookUp:
@@ -110,7 +110,7 @@ class _LookUp:
             unit.found = WeakKeyDictionary()
         self._found, self._scans, self._count = unit.found, scans, len(item.columns)
         self._has_rowid = item.has_rowid
-        self._keys = [key_function(own.type) for own, _ in joining]
+        self._types = [own.type for own, _ in joining]
         given = [f"{unit.alias()}.key" for _ in joining]
         columns, keys = ", ".join(item.columns), ", ".join(own.sql for own, _ in joining)
         where = " AND ".join(["1", *[f"{own.compared} = {other.sql}" for own, other in fixed]])
@@ -137,18 +137,13 @@ class _LookUp:
             except SqlError:
                 # A key failed on some row, which another condition may yet rule out.
                 found.rows = self._numbered(self._every.all(frame))
-        return found.groups.get(self._comparable(key), ()) if key and found.groups is not None else found.rows or ()
+        return found.groups[key] if key and found.groups is not None else found.rows or ()
 
     def _build(self, frame: Frame, found: _Found) -> None:
         keyed = self._keyed.all(frame)
-        found.rows, found.groups = self._numbered(keyed), {}
-        for row, read in zip(found.rows, keyed, strict=True):
-            if None not in (key := read[self._count :]):
-                found.groups.setdefault(self._comparable(key), []).append(row)
+        found.rows = self._numbered(keyed)
+        found.groups = RowsByKey(self._types, zip((read[self._count :] for read in keyed), found.rows, strict=True))
 
     def _numbered(self, rows: list[tuple[Any, ...]]) -> list[Row]:
         """SQLite tells by their rowids which rows of a RIGHT join have matched."""
         return list(rows) if self._has_rowid else [(*row[: self._count], number) for number, row in enumerate(rows)]
-
-    def _comparable(self, key: Row) -> tuple[Any, ...]:
-        return tuple([fold(value) if fold else value for fold, value in zip(self._keys, key, strict=True)])

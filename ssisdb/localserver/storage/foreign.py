@@ -13,7 +13,7 @@ from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import Table
 from ssisdb.localserver.storage import tables
-from ssisdb.localserver.values.collation import key_function
+from ssisdb.localserver.values.grouping import RowsByKey
 
 _OPERATORS = {
     apsw.SQLITE_INDEX_CONSTRAINT_EQ: "=",
@@ -84,7 +84,7 @@ class _Cursor:
         self.searches = foreign.searches
         self.origin = foreign.origin()
         self.searched = False
-        self.hashes: dict[int, dict[tuple[Any, ...], list[Row]]] = {}
+        self.hashes: dict[int, RowsByKey] = {}
         self.rows: Iterator[Row] = iter(())
         self.row: Any = None
 
@@ -98,16 +98,10 @@ class _Cursor:
         elif isinstance(self.origin, Connection) and (not self.searched or not equal or self._indexed(equal)):
             self.rows = self._read(used, tests, values)
         else:
-            keys = [key_function(self.table.columns[position].type) for position, _ in equal]
-
-            def key_of(values: Sequence[Any]) -> tuple[Any, ...]:
-                return tuple(key(v) if key and v is not None else v for key, v in zip(keys, values, strict=True))
-
             if number not in self.hashes:
-                groups = self.hashes[number] = {}
-                for row in self._read(used, (), ()):
-                    groups.setdefault(key_of([row[position] for position, _ in equal]), []).append(row)
-            self.rows = iter(self.hashes[number].get(key_of([value for _, value in equal]), ()))
+                keyed = (([row[position] for position, _ in equal], row) for row in self._read(used, (), ()))
+                self.hashes[number] = RowsByKey([self.table.columns[position].type for position, _ in equal], keyed)
+            self.rows = iter(self.hashes[number][[value for _, value in equal]])
         self.searched = True
         self.row = next(self.rows, None)
 

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import apsw
@@ -22,7 +22,8 @@ from ssisdb.localserver.values.types import Kind, SqlType
 
 SENSITIVITIES = ("bin", "ci_as", "ci_ai", "cs_as", "cs_ai")
 
-_REMEMBERED_LENGTH = 500
+_REMEMBERED_LENGTH = 250
+_REMEMBERED_KEYS = 16_384
 
 # A fixed version of Unicode, so that a newer Python finds the same order.
 _UNICODE = unicodedata.ucd_3_2_0
@@ -167,17 +168,30 @@ def key_function(of: SqlType) -> Converter | None:
     return _variant_key if of.kind is Kind.SQL_VARIANT else None
 
 
+class _Keys(dict[str, Any]):
+    """A search in an index meets the same values again and again. A dict finds their keys faster than `lru_cache`."""
+
+    def __init__(self, key: Converter) -> None:
+        self._key = key
+
+    def __missing__(self, value: str) -> Any:
+        key = self._key(value)
+        if len(value) <= _REMEMBERED_LENGTH:
+            if len(self) >= _REMEMBERED_KEYS:
+                self.clear()
+            self[value] = key
+        return key
+
+
 @cache
 def _comparer(key: Converter) -> Callable[[str, str], int]:
-    # A search in an index compares one value with many, and starts with the same few each time.
-    remembered = lru_cache(maxsize=4096)(key)
+    keys = _Keys(key)
 
     def compare(left: str, right: str) -> int:
         if left == right:
             return 0
-        keyed = remembered if len(left) + len(right) < _REMEMBERED_LENGTH else key
-        left, right = keyed(left), keyed(right)
-        return -1 if left < right else int(left != right)
+        left, right = keys[left], keys[right]
+        return -1 if left < right else 1 if left > right else 0
 
     return compare
 
