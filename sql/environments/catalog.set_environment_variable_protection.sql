@@ -20,9 +20,10 @@ BEGIN
         RETURN 0;
 
     EXEC internal.variable_text @variable_id, @text OUTPUT;
+    -- A value is stored as it was passed: a Boolean may be 2, and a Decimal a float.
     SET @value = ISNULL(
         internal.value_from_text(@text, @data_type),
-        internal.value_from_text(@text, N'Int64')  -- A value is stored as it was passed: a Boolean may be 2.
+        ISNULL(internal.value_from_text(@text, N'Int64'), internal.value_from_text(@text, N'Double'))
     );
     EXEC internal.store_variable @variable_id, @data_type, @sensitive, @value;
     RETURN 0;

@@ -3,9 +3,9 @@ CREATE OR ALTER VIEW ssis_queue.work
 AS
 SELECT w.operation_id, w.queued_time
 FROM (
-    SELECT operation_id, queued_time FROM internal.queue WITH (READPAST, READCOMMITTEDLOCK)
+    SELECT operation_id, queued_time FROM internal.queue WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
     UNION ALL
-    SELECT operation_id, NULL FROM internal.running WITH (READPAST, READCOMMITTEDLOCK)
+    SELECT operation_id, NULL FROM internal.running WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
 ) AS w
 WHERE EXISTS (SELECT 1 FROM internal.caller AS caller WHERE caller.reads_logs = 1)
     OR IS_MEMBER(N'ssis_agent') = 1

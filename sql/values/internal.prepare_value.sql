@@ -15,6 +15,9 @@ BEGIN
         SELECT 1 FROM internal.data_type_mapping WHERE ssis_data_type = @data_type AND sql_data_type = @base_type
     )
         EXEC internal.fail 27147, @data_type, @base_type;
+    -- A sql_variant holds 8,000 bytes of char, and casting that to nvarchar would cut it without an error.
+    IF @sensitive = 1 AND @base_type = N'char' AND DATALENGTH(@value) > 4000
+        EXEC internal.refuse N'The sensitive value is longer than 4,000 characters.';
 
     IF @data_type IN (N'Byte', N'SByte', N'Int16', N'Int32')
     BEGIN

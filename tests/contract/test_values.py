@@ -199,6 +199,33 @@ def test_a_date_that_is_ambiguous_or_has_a_zone_is_refused(catalog, typed, text)
         catalog.client.start(f"{typed.path}/Load.dtsx", {"DateTime": text})
 
 
+def test_a_decimal_that_was_given_as_a_float_can_be_sealed_and_opened(catalog):
+    folder = catalog.folder()
+    catalog.client.create_environment(folder, "Prod")
+    catalog.execute(
+        """DECLARE @rate float = 1234567.89;
+        EXEC catalog.create_environment_variable @folder, N'Prod', N'Rate', N'Decimal', 0, @rate;
+        EXEC catalog.set_environment_variable_protection @folder, N'Prod', N'Rate', 1;
+        EXEC catalog.set_environment_variable_protection @folder, N'Prod', N'Rate', 0;""",
+        folder=folder,
+    )
+    shown = """SELECT CAST(v.value AS float) FROM catalog.environment_variables v
+        JOIN catalog.environments e ON e.environment_id = v.environment_id
+        JOIN catalog.folders f ON f.folder_id = e.folder_id WHERE f.name = @folder"""
+    assert catalog.value(shown, folder=folder) == 1234567.89
+
+
+def test_a_secret_that_sealing_would_cut_short_is_refused(catalog):
+    folder = catalog.folder()
+    catalog.client.create_environment(folder, "Prod")
+    with refused(match="longer than 4,000 characters"):
+        catalog.execute(
+            """DECLARE @key char(4001) = REPLICATE('k', 4001);
+            EXEC catalog.create_environment_variable @folder, N'Prod', N'Key', N'String', 1, @key;""",
+            folder=folder,
+        )
+
+
 def test_sealing_and_opening_a_variable_keeps_its_value(catalog):
     folder = catalog.folder()
     catalog.client.create_environment(folder, "Prod")

@@ -63,6 +63,12 @@ def test_nothing_is_used_that_a_supported_server_lacks(pattern):
     assert [name for name, text in texts.items() if re.search(rf"(?<![\w@.]){pattern}", text, re.IGNORECASE)] == []
 
 
+def test_readpast_always_has_the_hints_that_it_needs():
+    hints = re.findall(r"WITH \(([^()]*READPAST[^()]*)\)", script())
+
+    assert set(hints) == {"ROWLOCK, READPAST, READCOMMITTEDLOCK"}
+
+
 def test_sqlcmd_finds_no_variable_in_the_script():
     assert "$(" not in script()
 

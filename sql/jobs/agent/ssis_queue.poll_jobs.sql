@@ -38,7 +38,7 @@ BEGIN
 
     -- A stop that is not committed yet must neither count nor block.
     SELECT a.job_id, a.turn, IIF(EXISTS (
-        SELECT 1 FROM internal.job_activity AS stopped WITH (READPAST, READCOMMITTEDLOCK)
+        SELECT 1 FROM internal.job_activity AS stopped WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
         WHERE stopped.job_id = a.job_id AND stopped.stopped_by IS NOT NULL
     ), 1, 0) AS stopping
     FROM internal.job_activity AS a WITH (NOLOCK)
