@@ -4,15 +4,6 @@ A connection is named by its id or its name, a variable as `Namespace::Name` or 
 
 The details are: SqlBindings for ExecuteSQLTask, a tuple of ParameterAssignment for ExecutePackageTask, a mapping of
 namespace prefixes for XMLTask, a Script for ScriptTask, and a Pipeline for Pipeline.
-
-Connection managers have ConnectionString, and where saved:
-    any: RetainSameConnection, Password, DelayValidation, Description.
-    FILE: FileUsageType.
-    FLATFILE: Format (Delimited, FixedWidth, RaggedRight), LocaleID, Unicode, CodePage, HeaderRowsToSkip,
-        HeaderRowDelimiter, ColumnNamesInFirstDataRow, DataRowsToSkip, RowDelimiter, TextQualifier,
-        AlwaysCheckForRowDelimiters. `_xHHHH_` is decoded, and the qualifier `<none>` is empty.
-    FTP: ServerName, ServerPort, ServerUserName, ServerPassword, Timeout, UsePassiveMode, ChunkSize, Retries.
-    CACHE (details: a tuple of CacheColumn): UseFile.
 """
 
 from collections.abc import Mapping
@@ -62,6 +53,38 @@ _NAMES = {
 
 # By kind of executable. Every kind also has those of "Executable".
 PROPERTY_NAMES: Mapping[str, frozenset[str]] = {kind: frozenset(names.split()) for kind, names in _NAMES.items()}
+
+_DATABASE = "ConnectRetryCount ConnectRetryInterval ConnectUsingManagedIdentity InitialCatalog ServerName UserName"
+# `_xHHHH_` is decoded, and the qualifier `<none>` is empty. Format is Delimited, FixedWidth or RaggedRight.
+_FLAT_FILE = """AlwaysCheckForRowDelimiters CodePage ColumnNamesInFirstDataRow DataRowsToSkip FileUsageType Format
+    HeaderRowDelimiter HeaderRowsToSkip LocaleID RowDelimiter TextQualifier Unicode"""
+_OF_CONNECTION = {
+    **dict.fromkeys(("OLEDB", "ADO", "ADO.NET", "ODBC"), _DATABASE),
+    **dict.fromkeys(("FLATFILE", "MULTIFLATFILE"), _FLAT_FILE),
+    **dict.fromkeys(("FILE", "MULTIFILE"), "FileUsageType"),
+    "CACHE": "RetainData UseEncryption UseFile",  # Its details are a tuple of CacheColumn.
+    "EXCEL": f"{_DATABASE} ExcelFilePath ExcelVersionNumber FirstRowHasColumnName",
+    "FTP": "ChunkSize Retries ServerName ServerPassword ServerPort ServerUserName Timeout UsePassiveMode",
+    "SMTP": "EnableSsl ServerName SmtpServer Timeout UseWindowsAuthentication",
+}
+_OF_ANY_CONNECTION = """ConnectByProxy ConnectionString DelayValidation Description Name Password ProtectionLevel
+    Qualifier RetainSameConnection TargetServerVersion"""
+# By kind of connection manager. Those of other kinds are not known.
+CONNECTION_PROPERTY_NAMES: Mapping[str, frozenset[str]] = {
+    kind: frozenset(f"{_OF_ANY_CONNECTION} {names}".split()) for kind, names in _OF_CONNECTION.items()
+}
+
+_OF_ENUMERATOR = {
+    "File": "Directory FileNameRetrieval FileSpec Recurse",
+    "Item": "",
+    "ADO": "DataObjectVariable Type",
+    "FromVariable": "VariableName",
+    "NodeList": """DocumentSource DocumentSourceType EnumerationType InnerElementType InnerXPathString
+        InnerXPathStringSourceType OuterXPathString OuterXPathStringSourceType""",
+}
+ENUMERATOR_PROPERTY_NAMES: Mapping[str, frozenset[str]] = {
+    kind: frozenset(f"Description Name {names}".split()) for kind, names in _OF_ENUMERATOR.items()
+}
 
 
 class SqlSourceType(IntEnum):

@@ -95,9 +95,6 @@ class VariableMapping:
 @dataclass(frozen=True, kw_only=True)
 class Enumerator:
     kind: str  # File, Item, ADO, FromVariable or NodeList; else the saved creation name
-    # File: Directory, FileSpec, Recurse, FileNameRetrieval. ADO: DataObjectVariable, Type. FromVariable: VariableName.
-    # NodeList: DocumentSourceType, DocumentSource, EnumerationType, OuterXPathStringSourceType, OuterXPathString,
-    # InnerXPathStringSourceType, InnerXPathString, InnerElementType.
     properties: Properties = field(default_factory=Properties)
     expressions: Mapping[str, str] = field(default_factory=dict)
     items: tuple[tuple[object, ...], ...] = ()
@@ -179,7 +176,7 @@ class Package:
 @dataclass(frozen=True, kw_only=True)
 class Project:
     name: str
-    # By file name. A package is parsed when first asked for, so a broken one raises only then.
+    # By file name, in any case. A package is parsed when first asked for, so a broken one raises only then.
     packages: Mapping[str, Package] = field(default_factory=dict)
     parameters: tuple[Parameter, ...] = ()
     connections: tuple[Connection, ...] = ()

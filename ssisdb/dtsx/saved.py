@@ -6,56 +6,36 @@ Formats 2 and 3 keep properties in child elements and have no plural wrappers; l
 import re
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
-from typing import TypeVar
 
-from ssisdb.dtsx.xml import Element, Malformed, attributes, text_of
+from ssisdb.dtsx.properties import TextValues
+from ssisdb.dtsx.xml import Element, Malformed, attributes, local_name, text_of
 
 DTS = "{www.microsoft.com/SqlServer/Dts}"
 SSIS = "{www.microsoft.com/SqlServer/SSIS}"
 
-_Choice = TypeVar("_Choice", bound=IntEnum)
 _DPAPI_HEADER = "AQAAANCMnd8"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
-class Saved:
+class Saved(TextValues):
     """The saved properties of one element."""
 
     __slots__ = ("element", "values")
 
     def __init__(self, element: Element) -> None:
         self.element = element
-        self.values = attributes(element)
+        self.values = self._values = attributes(element)
         for child in element.iterchildren(DTS + "Property"):
             if not is_sealed(child):
                 self.values[child.get(DTS + "Name", "")] = text_of(child)
 
-    def text(self, name: str, default: str = "") -> str:
-        return self.values.get(name, default)
-
     def required(self, name: str) -> str:
         if not self.values.get(name):
-            kind = str(self.element.tag).rpartition("}")[2]
-            raise Malformed(self.element, f"this {kind} has no {name}.")
+            raise Malformed(self.element, f"this {local_name(self.element.tag)} has no {name}.")
         return self.values[name]
 
-    def flag(self, name: str, default: bool = False) -> bool:
-        value = self.values.get(name, "").strip().lower()
-        return value == "true" if value in ("true", "false") else self.integer(name, default) != 0
-
-    def integer(self, name: str, default: int = 0) -> int:
-        value = self.values.get(name, "").strip()
-        try:
-            return int(value) if value else default
-        except ValueError:
-            raise Malformed(self.element, f"{name} cannot be {value!r}.") from None
-
-    def choice(self, name: str, default: _Choice) -> _Choice:
-        number = self.integer(name, default)
-        try:
-            return type(default)(number)
-        except ValueError:
-            raise Malformed(self.element, f"{name} cannot be {number}.") from None
+    def _refusal(self, name: str, value: object) -> Malformed:
+        return Malformed(self.element, f"{name} cannot be {value!r}.")
 
     @property
     def id(self) -> str:

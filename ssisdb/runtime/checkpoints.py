@@ -13,19 +13,15 @@ from ssisdb.runtime.transactions import TransactionOption
 from ssisdb.runtime.variables import Slot
 
 FORMAT_VERSION = 1
-_NEVER, _IF_EXISTS, _ALWAYS = range(3)
+_NEVER, _ALWAYS = 0, 2  # CheckpointUsage; 1 is IfExists
 
 
 def open_checkpoint(root: Node) -> "Checkpoint | None":
-    def setting(name: str) -> str:
-        return root.settable.evaluate(name) if name in root.settable.expressions else root.settable.saved.text(name)
-
-    names = ("SaveCheckpoints", "CheckpointUsage")
-    settings = root.settable.saved.updated({name: setting(name) for name in names})
-    saving, usage = settings.flag("SaveCheckpoints"), settings.integer("CheckpointUsage", _NEVER)
+    only = root.settable.only
+    saving, usage = only("SaveCheckpoints").flag("SaveCheckpoints"), only("CheckpointUsage").integer("CheckpointUsage")
     if not saving and usage == _NEVER:
         return None
-    if not (name := setting("CheckpointFileName")).strip():
+    if not (name := only("CheckpointFileName").text("CheckpointFileName")).strip():
         raise SsisError("The package uses checkpoints, but its CheckpointFileName is empty.", 0xC0016024)
     checkpoint = Checkpoint(root, root.paths.local(name), saving)
     if usage != _NEVER and checkpoint.file.exists():

@@ -1,6 +1,5 @@
 """Package configurations: values read at the start from files, the environment, a table or the parent."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from ssisdb.datatypes.variables import value_text
 from ssisdb.dtsx.model import Configuration, ConfigurationKind
 from ssisdb.dtsx.xml import parse_xml, read_file, text_of
 from ssisdb.errors import SsisError, Unsupported
+from ssisdb.runtime.environment import package_environment
 from ssisdb.runtime.node import Node
 from ssisdb.runtime.overrides import PathNotFound, set_by_path
 
@@ -110,11 +110,12 @@ def _values(root: Node, configuration: Configuration) -> Sequence[tuple[str, obj
 
 
 def _environment(name: str) -> str:
-    """Windows ignores the case of these names. The agent's own settings are not for packages."""
-    matches = [found for found in (name, *os.environ) if found.upper() == name.upper() and found in os.environ]
-    if not matches or name.upper().startswith("SSISDB_"):
+    """Windows ignores the case of these names."""
+    visible = package_environment()
+    matches = [found for found in (name, *visible) if found.upper() == name.upper() and found in visible]
+    if not matches:
         raise _Missing(f'The configuration environment variable "{name}" was not found.', 0x80019003)
-    return os.environ[matches[0]]
+    return visible[matches[0]]
 
 
 def _parent_variable(root: Node, name: str) -> object:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.manager import DATABASE_KINDS, ConnectionManager
+from ssisdb.dtsx.details import CONNECTION_PROPERTY_NAMES
 from ssisdb.dtsx.model import Connection
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SettingNeeded, SsisError
@@ -21,7 +22,8 @@ _PARTS_OF_STRING = {"ServerName", "InitialCatalog", "UserName"}
 class LiveConnection:
     def __init__(self, definition: Connection, scope: Scope, run: Run) -> None:
         self.definition = definition
-        self.settable = Settable(definition.name, definition.properties, definition.expressions, scope)
+        names = CONNECTION_PROPERTY_NAMES.get(definition.kind)
+        self.settable = Settable(definition.name, definition.properties, definition.expressions, scope, names)
         self.manager = ConnectionManager(definition, self._current, run.settings)
         self._run = run
         self._before_caller: Properties | None = None

@@ -1,22 +1,20 @@
 """The collections that a Foreach Loop can walk. Each is listed once, before the first iteration."""
 
 import ntpath
-import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 
 from ssisdb.datatypes.recordset import Recordset
 from ssisdb.dtsx.details import AdoEnumeration
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SsisError
+from ssisdb.runtime.listing import list_folder
 from ssisdb.runtime.node import Node
 from ssisdb.runtime.node_list import node_list
 
 Item = Sequence[object]
 
 NO_FILES = 0x8001C004
-_FULL_PATH, _NAME_AND_EXTENSION, _NAME_ONLY = range(3)
+_FULL_PATH, _NAME_AND_EXTENSION = 0, 1  # FileNameRetrieval; 2 is the name alone
 
 
 def _files(node: Node, properties: Properties) -> Iterable[Item]:
@@ -31,41 +29,13 @@ def _files(node: Node, properties: Properties) -> Iterable[Item]:
     if not local.is_dir():
         node.warning(f"The For Each File enumerator is empty: the folder {folder} ({local}) does not exist.", NO_FILES)
         return []
-    found = list(_walk(local, (), wildcard_pattern(pattern or "*"), properties.flag("Recurse")))
+    found = list_folder(local, pattern or "*", recurse=properties.flag("Recurse"))
     if not found:
         node.warning(f"The For Each File enumerator is empty: no file in {folder} matches {pattern}.", NO_FILES)
     retrieval = properties.integer("FileNameRetrieval", _FULL_PATH)
     if retrieval == _FULL_PATH:
         return [(separator.join([folder.rstrip("\\/"), *parts]),) for parts in found]
     return [(parts[-1] if retrieval == _NAME_AND_EXTENSION else ntpath.splitext(parts[-1])[0],) for parts in found]
-
-
-def wildcard_pattern(spec: str) -> re.Pattern[str]:
-    """Match names as `dir` does."""
-
-    def translate(text: str) -> str:
-        return "".join({"*": ".*", "?": "."}.get(part, re.escape(part)) for part in re.sub(r"\*+", "*", text))
-
-    stem, dot, extension = spec.rpartition(".")
-    if dot and extension == "*":
-        pattern = rf"{translate(stem)}(\..*)?"  # `*.*` matches a name without a dot.
-    elif dot and "*" in stem and len(extension) == 3 and "*" not in extension:
-        pattern = rf"{translate(spec)}[^.]*"  # Short names make `*.xls` match .xlsx.
-    else:
-        pattern = translate(spec)
-    return re.compile(pattern, re.IGNORECASE | re.DOTALL)
-
-
-def _walk(folder: Path, above: tuple[str, ...], pattern: re.Pattern[str], recurse: bool) -> Iterator[tuple[str, ...]]:
-    try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name.upper())
-    except OSError as error:
-        raise SsisError(f"The folder {folder} cannot be listed: {error.strerror}.") from error
-    yield from ((*above, entry.name) for entry in entries if entry.is_file() and pattern.fullmatch(entry.name))
-    for entry in entries if recurse else ():
-        if entry.is_dir() and not (entry.is_symlink() and folder.resolve().is_relative_to(Path(entry).resolve())):
-            yield from _walk(Path(entry), (*above, entry.name), pattern, recurse)
 
 
 def _items(node: Node, properties: Properties) -> Iterable[Item]:

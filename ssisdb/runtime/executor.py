@@ -7,7 +7,7 @@ from ssisdb.errors import Canceled, SsisError
 from ssisdb.runtime.events import EventName, Finished
 from ssisdb.runtime.loops import run_for_loop, run_foreach_loop
 from ssisdb.runtime.node import Node
-from ssisdb.runtime.precedence import run_children
+from ssisdb.runtime.precedence import must_stop, run_children
 from ssisdb.runtime.system_variables import whole_seconds
 from ssisdb.runtime.transactions import SERIALIZABLE, TransactionOption
 from ssisdb.runtime.validation import validate
@@ -33,6 +33,8 @@ def execute(node: Node) -> Result:
         node.fail(error)
         return Result.FAILURE
     with node.package.task_slot(node) if node.is_task else nullcontext():
+        if node.is_task and node.parent and must_stop(node.parent):  # It may have waited long for its turn.
+            return Result.CANCELED
         return _execute_enabled(node)
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from ssisdb.connections.database import Database
 from ssisdb.connections.manager import ConnectionManager
 from ssisdb.connections.pool import Transaction
+from ssisdb.dtsx.details import ENUMERATOR_PROPERTY_NAMES
 from ssisdb.dtsx.model import Executable, Package, Result
 from ssisdb.errors import E_FAIL, SsisError, signed
 from ssisdb.runtime.constraints import Constraints
@@ -55,7 +56,8 @@ class Node:
         self.settable = Settable(definition.name, definition.properties, definition.expressions, self.variables)
         self.enumerator: Settable | None = None
         if saved := definition.enumerator:
-            self.enumerator = Settable(definition.name, saved.properties, saved.expressions, self.variables)
+            names = ENUMERATOR_PROPERTY_NAMES.get(saved.kind)
+            self.enumerator = Settable(definition.name, saved.properties, saved.expressions, self.variables, names)
         self.children = {inner.name: Node(inner, self, package, self.variables) for inner in definition.children}
         self.handlers = {inner.name: Node(inner, self, package, self.variables) for inner in definition.handlers}
         self.transaction: Transaction | None = None
@@ -99,10 +101,7 @@ class Node:
 
     @property
     def disabled(self) -> bool:
-        """Read on its own, because a disabled executable's other expressions need not be valid."""
-        if "Disable" in self.settable.expressions:
-            return self.settable.saved.updated({"Disable": self.settable.evaluate("Disable")}).flag("Disable")
-        return self.settable.saved.flag("Disable")
+        return self.settable.only("Disable").flag("Disable")
 
     @property
     def error_limit_reached(self) -> bool:
@@ -245,10 +244,9 @@ class Node:
         project = self.run.project
         if project is None:
             raise SsisError(f"{file_name} is referenced in the project, but this package runs without one.", 0xC0220033)
-        for name in project.packages:
-            if name.casefold() == file_name.casefold():
-                return project.packages[name]
-        raise SsisError(f'The project "{project.name}" has no package {file_name}.', 0xC0220033)
+        if file_name not in project.packages:
+            raise SsisError(f'The project "{project.name}" has no package {file_name}.', 0xC0220033)
+        return project.packages[file_name]
 
     def child_problems(self, package: Package) -> Sequence[SsisError]:
         return self.package.child_problems(self, package)

@@ -47,9 +47,9 @@ def set_by_path(root: Node, path: str, value: object) -> None:
         return
     if not name:
         raise PathNotFound(path, "it names no property.")
-    if isinstance(target, Node) and not _has_property(target, name):
-        raise PathNotFound(path, f'"{target.definition.name}" has no property {name}.')
     settable = target.settable if isinstance(target, Node) else target
+    if not (_has_property(target, name) if isinstance(target, Node) else target.has(name)):
+        raise PathNotFound(path, f'"{settable.owner}" has no property {name}.')
     settable.override(name, value_text(value))
     if isinstance(target, Node):
         target.properties = settable.saved

@@ -107,10 +107,7 @@ class PackageRun:
             for connection in self.connections:
                 connection.note_trusted_properties()
             set_parameters(request.untrusted_parameters, root.variables, self.connections, self.run, untrusted=True)
-        name = "MaxConcurrentExecutables"
-        limit = (
-            int(root.settable.evaluate(name)) if name in root.settable.expressions else root.properties.integer(name)
-        )
+        limit = root.settable.only("MaxConcurrentExecutables").integer("MaxConcurrentExecutables")
         self.concurrency = limit if limit > 0 else (os.cpu_count() or 1) + 2
         self._slots = threading.Semaphore(self.concurrency)
 

@@ -1,5 +1,6 @@
 """What all the packages of one execution share."""
 
+import threading
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -55,6 +56,7 @@ class Run:
         self._timezone = ZoneInfo(settings.timezone) if settings.timezone else request.timezone
         use_zone(self._timezone)
         self._secrets: list[str] = []
+        self._keeping = threading.Lock()
         for secret in request.secrets:
             self.keep_secret(secret)
 
@@ -69,7 +71,8 @@ class Run:
 
     def keep_secret(self, value: object) -> None:
         if isinstance(value, str) and len(value) >= _SHORTEST_SECRET and value not in self._secrets:
-            self._secrets = sorted([*self._secrets, value], key=len, reverse=True)
+            with self._keeping:
+                self._secrets = sorted([*self._secrets, value], key=len, reverse=True)
 
     def masked(self, text: str) -> str:
         for secret in self._secrets:

@@ -1,6 +1,6 @@
 """The properties of one object, as overrides and property expressions leave them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from ssisdb.dtsx.properties import Properties
 from ssisdb.errors import SettingNeeded, SsisError, Unsupported
@@ -11,22 +11,39 @@ EVALUATION_FAILED = 0xC0017003
 
 
 class Settable:
-    def __init__(self, owner: str, saved: Properties, expressions: Mapping[str, str], scope: Scope) -> None:
+    def __init__(
+        self,
+        owner: str,
+        saved: Properties,
+        expressions: Mapping[str, str],
+        scope: Scope,
+        names: Container[str] | None = None,
+    ) -> None:
         self.owner = owner
         self.saved = saved
         self.expressions = {name: text for name, text in expressions.items() if text.strip()}
         self._scope = scope
+        self._names = names  # of the properties that it may leave unsaved; None if they are not known
         self._compiled: dict[str, Expression] = {}
 
+    def has(self, name: str) -> bool:
+        return self._names is None or name in self._names or name in self.saved
+
     def override(self, name: str, value: str) -> None:
+        if not self.has(name):
+            raise SsisError(f'"{self.owner}" has no property {name}. Names are case-sensitive.')
         self.saved = self.saved.updated({name: value})
 
     def current(self) -> Properties:
         if not self.expressions:
             return self.saved
-        return self.saved.updated({name: self.evaluate(name) for name in self.expressions})
+        return self.saved.updated({name: self._evaluate(name) for name in self.expressions})
 
-    def evaluate(self, name: str) -> str:
+    def only(self, name: str) -> Properties:
+        """With this property's expression alone applied, for when the others need not be valid yet."""
+        return self.saved.updated({name: self._evaluate(name)}) if name in self.expressions else self.saved
+
+    def _evaluate(self, name: str) -> str:
         compiled = self._compiled.get(name) or self.compile(name)
         try:
             return compiled.evaluate_text()

@@ -1,13 +1,10 @@
 """Answers a script's questions about paths, as Windows would."""
 
 import ntpath
-import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from ssisdb.connections.paths import is_windows_path
-from ssisdb.errors import SsisError
-from ssisdb.runtime.enumerators import wildcard_pattern
+from ssisdb.runtime.listing import list_folder
 from ssisdb.runtime.task import TaskContext
 
 
@@ -43,22 +40,9 @@ class Files:
         return ntpath.normpath(path) if is_windows_path(path) else self.ask_local_path(path)
 
     def ask_list(self, path: str, pattern: str, recurse: bool, files: bool, folders: bool) -> list[str]:
-        """List as NTFS does: in the order of the names, and ignoring case."""
         separator = "/" if path.startswith("/") else "\\"
         within, pattern = ntpath.split(pattern)
-        matches = wildcard_pattern(pattern).fullmatch
-
-        def walk(local: Path, shown: str) -> Iterator[str]:
-            entries = sorted(os.scandir(local), key=lambda entry: entry.name.upper())
-            for entry in entries:
-                if (folders if entry.is_dir() else files) and matches(entry.name):
-                    yield shown + separator + entry.name
-            for entry in entries:
-                if recurse and entry.is_dir(follow_symlinks=False):
-                    yield from walk(Path(entry), shown + separator + entry.name)
-
         start = separator.join(filter(None, (path.rstrip("\\/"), within))) or path
-        try:
-            return list(walk(self._context.paths.local(start + separator), start.rstrip("\\/")))
-        except OSError as error:
-            raise SsisError(f"The folder {path} cannot be listed: {error.strerror}.") from error
+        local = self._context.paths.local(start + separator)
+        found = list_folder(local, pattern, recurse=recurse, files=files, folders=folders)
+        return [separator.join([start.rstrip("\\/"), *names]) for names in found]

@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from ssisdb.errors import SettingNeeded, SsisError
+from ssisdb.runtime.environment import package_environment
 
 SETUP_COMMAND = "ssisdb setup-scripts"
 HOST, LINKER = "Ssisdb.Host.exe", "Ssisdb.Linker.exe"
@@ -40,9 +41,8 @@ class Toolchain:
         return [self.basic_library.parent, *added, self.framework]
 
     def environment(self) -> dict[str, str]:
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("SSISDB_")}
         return {
-            **inherited,
+            **package_environment(),
             "MONO_PATH": os.pathsep.join(map(str, self.libraries[:-1])),
             "MONO_DEBUG": "no-gdb-backtrace",
             "MONO_CRASH_NOFILE": "1",

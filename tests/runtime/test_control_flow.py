@@ -225,3 +225,29 @@ def test_cancellation_ends_a_running_task_and_starts_no_other():
 def test_a_handler_of_an_event_that_is_never_raised_is_refused():
     ran = story(note("a"), handler("OnQueryCancel", note("h")))
     assert (ran.errors, ran.variables["log"]) == (["OnQueryCancel event handler is not supported."], "")
+
+
+def test_a_task_that_waits_for_its_turn_does_not_start_after_a_stop():
+    cancellation = Cancellation()
+    started = []
+
+    class Stopper(Recorder):
+        def write(self, report):
+            if getattr(report, "name", None) is EventName.PRE_EXECUTE and report.source.kind == "ExecuteProcess":
+                started.append(report.source.name)
+                if len(started) == 2:
+                    threading.Timer(0.2, cancellation.request).start()
+
+    boxes = [sequence(box, [execute_process(box + n, "sleep", "600") for n in "12"]) for box in "ab"]
+    run(package(boxes, MaxConcurrentExecutables=2), cancellation=cancellation, sink=Stopper())
+    assert len(started) == 2
+
+
+def test_a_task_that_waits_for_its_turn_does_not_start_after_the_package_has_failed():
+    def slow_failure(name):
+        return execute_process(name, "sh", '-c "sleep 0.2; exit 1"', FailPackageOnFailure=True)
+
+    boxes = [sequence(box, [slow_failure(box + n) for n in "12"]) for box in "ab"]
+    ran = run(package(boxes, MaxConcurrentExecutables=2))
+    assert ran.outcome.result is Result.FAILURE
+    assert len(ran.errors) <= 2

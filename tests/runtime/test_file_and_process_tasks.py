@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -119,3 +120,12 @@ def test_the_catalogs_password_reaches_no_program(monkeypatch):
 
 def test_a_missing_program_names_the_option():
     assert "--map-path 'winscp.com=" in run(package(execute_process("t", "winscp.com"))).errors[0]
+
+
+def test_the_task_ends_with_its_program_though_a_child_of_that_goes_on(tmp_path):
+    os.mkfifo(tmp_path / "gate")
+    step = execute_process("t", "sh", '-c "cat gate &"', WorkingDirectory=str(tmp_path), TimeOut=5)
+    try:
+        assert run(package(step)).errors == []
+    finally:
+        (tmp_path / "gate").write_text("")

@@ -1,6 +1,6 @@
 import pytest
 
-from ssisdb.runtime.enumerators import wildcard_pattern
+from ssisdb.runtime.listing import wildcard_pattern
 from tests.support.packages import assign, expression, for_each_file, for_each_item, for_each_node, package, variable
 from tests.support.running import run
 
@@ -83,6 +83,12 @@ DOCUMENT = "<r><p id='1'><n>Ann</n><c>Oslo</c></p><p id='2'><n>Bo</n><c>Rome</c>
 )
 def test_node_text(xpath, expected):
     assert listing(lambda body: for_each_node("L", DOCUMENT, xpath, "item", body)).variables["all"] == expected
+
+
+@pytest.mark.parametrize("xpath", ["r/a | r/b", "./r/*", "*/*"])
+def test_a_relative_path_starts_above_the_root_element(xpath):
+    ran = listing(lambda body: for_each_node("L", "<r><a>1</a><b>2</b></r>", xpath, "item", body))
+    assert ran.variables["all"] == "1|2|"
 
 
 def test_an_element_collection_is_indexed_by_the_inner_xpath():

@@ -9,8 +9,10 @@ from tests.support.packages import (
     executable,
     execute_package,
     expression,
+    for_each_file,
     handler,
     ispac,
+    oledb,
     package,
     parameter,
     sequence,
@@ -150,3 +152,17 @@ def test_an_unsupported_child_is_refused_before_the_parent_starts():
 def test_a_package_that_calls_itself_for_ever_is_stopped():
     endless = package(execute_package("Again", "A.dtsx", expression("Description", '"x"')))
     assert "32 deep" in run("A.dtsx", project=ispac("P", {"A.dtsx": endless})).errors[0]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"parameters": {"CM.db.Servername": "prod"}},
+        {"overrides": {r"\Package.Connections[db].Properties[Servername]": "prod"}},
+        {"overrides": {r"\Package\L.ForEachEnumerator.Properties[Servername]": "prod"}},
+    ],
+)
+def test_a_property_that_a_connection_or_enumerator_lacks_fails_the_run(tmp_path, given):
+    loop = for_each_file("L", str(tmp_path), "*", "v")
+    ran = run(package(variable("v", ""), oledb("db", "Data Source=dev"), loop), **given)
+    assert "has no property Servername" in ran.errors[0]

@@ -4,6 +4,7 @@ import ntpath
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from ssisdb.connections.paths import is_windows_path
 from ssisdb.datatypes.variables import value_text
 from ssisdb.errors import SettingNeeded, SsisError
 from ssisdb.runtime.command_line import split_arguments
+from ssisdb.runtime.environment import package_environment
 from ssisdb.runtime.task import Task, TaskContext
 
 TIMED_OUT = 0xC002914C
@@ -39,23 +41,17 @@ class ExecuteProcessTask(Task):
         feed, output, errors = (
             context.variables.find(name) if name else None for name in map(properties.text, _STREAM_VARIABLES)
         )
-        program = _program(context)
-        line = f'"{program}" {properties.text("Arguments")}'
-        command = line if os.name == "nt" else [program, *_arguments(context)]
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=_working_directory(context),
-                env={name: value for name, value in os.environ.items() if not name.startswith("SSISDB_")},
+        # A program's background child would hold a pipe open, and the task with it.
+        with tempfile.TemporaryFile("w+", errors="backslashreplace") as kept:
+            process = _start(
+                context,
                 stdin=subprocess.PIPE if feed else subprocess.DEVNULL,
                 stdout=subprocess.PIPE if output else subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                text=True,
-                errors="backslashreplace",
+                stderr=subprocess.PIPE if errors else kept.fileno(),
             )
-        except OSError as error:
-            raise SsisError(f"{program} cannot be started: {error.strerror} ({error.filename}).", 0xC0029153) from error
-        out, err = _wait(context, process, value_text(feed.get()) if feed else None)
+            out, err = _wait(context, process, value_text(feed.get()) if feed else None)
+            kept.seek(0)
+            err = err or kept.read()
         if output:
             output.assign(out)
         if errors:
@@ -69,6 +65,24 @@ class ExecuteProcessTask(Task):
                 f'expected was "{expected}".{said}',
                 WRONG_EXIT_CODE,
             )
+
+
+def _start(context: TaskContext, *, stdin: int, stdout: int, stderr: int) -> "subprocess.Popen[str]":
+    program = _program(context)
+    line = f'"{program}" {context.properties.text("Arguments")}'
+    try:
+        return subprocess.Popen(
+            line if os.name == "nt" else [program, *_arguments(context)],
+            cwd=_working_directory(context),
+            env=package_environment(),
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            text=True,
+            errors="backslashreplace",
+        )
+    except OSError as error:
+        raise SsisError(f"{program} cannot be started: {error.strerror} ({error.filename}).", 0xC0029153) from error
 
 
 def _wait(context: TaskContext, process: "subprocess.Popen[str]", feed: str | None) -> tuple[str, str]:

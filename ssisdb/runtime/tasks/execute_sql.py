@@ -59,7 +59,7 @@ class ExecuteSqlTask(Task):
                 if manager.kind == "EXCEL" or _through_odbc_driver(manager):
                     yield Unsupported("An output parameter to a database other than SQL Server")
         check_results(properties.choice("ResultSetType", ResultSetType.NONE), self._bindings.results, context.variables)
-        source, text = properties.choice("SqlStatementSourceType", SqlSourceType.DIRECT_INPUT), self._source(context)
+        source, text = _source(context)
         if source is SqlSourceType.FILE_CONNECTION:
             context.connection(text).require("FILE", "FLATFILE")
         elif source is SqlSourceType.VARIABLE:
@@ -177,20 +177,14 @@ class ExecuteSqlTask(Task):
         bound = []
         for binding in self._in_order(provider):
             name = "@" + binding.name.strip().lstrip("@:") if named else ""
-            if name and not name[1:].replace("$", "_").replace("#", "_").replace("_", "x").isalnum():
+            if name and not re.fullmatch(r"@[\w$#]+", name):
                 raise SsisError(f"{binding.name!r} cannot be the name of a parameter.", BAD_BINDING)
             slot = context.variables.find(binding.variable)
             bound.append((binding, parameter_for(binding, slot, provider, name, context.locale_id)))
         return bound
 
-    def _source(self, context: TaskContext) -> str:
-        return context.properties.text("SqlStatementSource")
-
     def _sql(self, context: TaskContext) -> str:
-        source, text = (
-            context.properties.choice("SqlStatementSourceType", SqlSourceType.DIRECT_INPUT),
-            self._source(context),
-        )
+        source, text = _source(context)
         if source is SqlSourceType.VARIABLE:
             text = str(context.variables.find(text).get())
         elif source is SqlSourceType.FILE_CONNECTION:
@@ -204,6 +198,13 @@ class ExecuteSqlTask(Task):
             steps = [_Step(parse_statement(batch.text), batch.line, batch.repeat) for batch in split_batches(sql)]
             self._parsed = sql, steps
         return self._parsed[1]
+
+
+def _source(context: TaskContext) -> tuple[SqlSourceType, str]:
+    properties = context.properties
+    return properties.choice("SqlStatementSourceType", SqlSourceType.DIRECT_INPUT), properties.text(
+        "SqlStatementSource"
+    )
 
 
 def _through_odbc_driver(manager: ConnectionManager) -> bool:

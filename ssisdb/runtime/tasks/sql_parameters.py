@@ -8,6 +8,7 @@ from enum import Enum
 from ssisdb.connections.link import Parameter
 from ssisdb.connections.manager import ConnectionManager
 from ssisdb.datatypes.casts import caster
+from ssisdb.datatypes.families import INTEGERS, SIGNED, TEXTS
 from ssisdb.datatypes.names import type_name
 from ssisdb.datatypes.problems import ConversionError
 from ssisdb.datatypes.types import DataType, Kind, VariableType
@@ -49,7 +50,6 @@ _KINDS: Mapping[Provider, Mapping[int, Kind]] = {
     | _numbered(BOOL=-7, WSTR=(-8, -9), NTEXT=-10, GUID=-11),
 }
 _PRECISE = (Kind.DBTIME2, Kind.DBTIMESTAMP2, Kind.DBTIMESTAMPOFFSET)
-_INTEGERS = (Kind.I1, Kind.I2, Kind.I4, Kind.I8, Kind.UI1, Kind.UI2, Kind.UI4, Kind.UI8)
 _OUTPUT_NUMBER = DataType(Kind.NUMERIC, precision=38, scale=10)
 
 
@@ -90,7 +90,7 @@ def parameter_for(binding: ParameterBinding, slot: Slot, provider: Provider, nam
         return Parameter(type, None, name)
     try:
         return Parameter(
-            DataType(Kind.NUMERIC) if kind is Kind.DECIMAL else type, _convert(value, type, locale_id), name
+            DataType(Kind.NUMERIC) if kind is Kind.DECIMAL else type, _convert(value, type, provider, locale_id), name
         )
     except (ConversionError, SsisError) as error:
         raise SsisError(
@@ -100,11 +100,11 @@ def parameter_for(binding: ParameterBinding, slot: Slot, provider: Provider, nam
         ) from None
 
 
-def _convert(value: object, type: DataType, locale_id: int) -> object:
+def _convert(value: object, type: DataType, provider: Provider, locale_id: int) -> object:
     kind, source = type.kind, value_type(value)
     if source is None:
         raise SsisError("it holds an object")
-    if kind in (Kind.STR, Kind.WSTR, Kind.TEXT, Kind.NTEXT):
+    if kind in TEXTS:
         if isinstance(value, datetime):
             return value.isoformat(" ", "milliseconds" if value.microsecond else "seconds")
         return value_text(value)
@@ -112,8 +112,8 @@ def _convert(value: object, type: DataType, locale_id: int) -> object:
         return convert_value(value, VariableType.DATETIME, locale_id)
     if kind in (Kind.NUMERIC, Kind.DECIMAL):
         return Decimal(value) if isinstance(value, int) else convert_value(value, VariableType.DECIMAL, locale_id)
-    if kind in _INTEGERS and isinstance(value, bool):
-        return 0 if not value else -1 if kind in _INTEGERS[:4] else 1  # VARIANT_TRUE
+    if kind in INTEGERS and isinstance(value, bool):  # True is -1 in COM, and 1 in .NET.
+        return -value if kind in SIGNED and provider is not Provider.ADO_NET else int(value)
     if isinstance(value, datetime):
         source = DataType(Kind.DBTIMESTAMP2, scale=7)
     return caster(source, type, locale_id)(value)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from ssisdb.connections.link import Rows
+from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.formatting import formatter
 from ssisdb.datatypes.locales import US_ENGLISH
 from ssisdb.datatypes.names import type_name
@@ -18,12 +19,11 @@ from ssisdb.runtime.variables import Scope, Slot
 CANNOT_ASSIGN = 0xC002F309
 _BAD_RESULT_NAME = 0xC00291E3
 
-_TEXTS = (Kind.STR, Kind.WSTR, Kind.TEXT, Kind.NTEXT)
 _MOMENTS = (Kind.DATE, Kind.DBTIMESTAMP, Kind.DBDATE, Kind.DBTIMESTAMP2)
 # Without conversion, SSIS's providers still deliver these as the variable types listed.
 _DELIVERED = {
     VariableType.STRING: (
-        *_TEXTS,
+        *TEXTS,
         *_MOMENTS[2:],
         Kind.GUID,
         Kind.I8,

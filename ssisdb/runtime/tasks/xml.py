@@ -9,12 +9,12 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
-from ssisdb.connections.text_files import read_text
 from ssisdb.datatypes.variables import value_text
 from ssisdb.dtsx.details import ValidationType, XmlOperation, XmlSourceType, XPathOperation
-from ssisdb.dtsx.xml import Element, parse_xml, read_file
+from ssisdb.dtsx.xml import Element, parse_xml
 from ssisdb.errors import SsisError, Unsupported
 from ssisdb.runtime.task import Task, TaskContext
+from ssisdb.runtime.xml_operands import operand_document, operand_text, select_in_document
 
 FAILED = 0xC002F304
 _MICROSOFT_XSLT = "urn:schemas-microsoft-com:xslt"
@@ -49,7 +49,7 @@ class XmlTask(Task):
 
     def execute(self, context: TaskContext) -> None:
         operation = context.properties.choice("OperationType", XmlOperation.DIFF)
-        source = _document(context, "SourceType", "Source")
+        source = operand_document(context, context.properties, "SourceType", "Source")
         failure = None
         try:
             if operation is XmlOperation.VALIDATE:
@@ -74,10 +74,10 @@ class XmlTask(Task):
     def _xpath(self, source: Element, path: str) -> Any:
         saved = self.definition.details
         namespaces = {prefix: name for prefix, name in saved.items() if prefix} if isinstance(saved, Mapping) else {}
-        return source.getroottree().xpath(path, namespaces=namespaces)
+        return select_in_document(source, path, namespaces)
 
     def _select(self, context: TaskContext, source: Element) -> str:
-        found = self._xpath(source, _text(context, "SecondOperandType", "SecondOperand"))
+        found = self._xpath(source, _second_text(context))
         if not isinstance(found, list):
             return value_text(found)
         if context.properties.choice("XPathOperation", XPathOperation.EVALUATION) is not XPathOperation.NODE_LIST:
@@ -93,11 +93,11 @@ class XmlTask(Task):
         )
 
     def _merge(self, context: TaskContext, source: Element) -> str:
-        path = _text(context, "XPathStringSourceType", "XPathStringSource").strip()
+        path = operand_text(context, context.properties, "XPathStringSourceType", "XPathStringSource").strip()
         found = self._xpath(source, path) if path else [source]
         if not (isinstance(found, list) and found and isinstance(found[0], Element)):
             raise SsisError(f"The XPath {path} finds no element to merge into.", FAILED)
-        found[0].extend(copy.deepcopy(child) for child in _document(context, "SecondOperandType", "SecondOperand"))
+        found[0].extend(copy.deepcopy(child) for child in _second_document(context))
         return etree.tostring(source.getroottree(), encoding="unicode")
 
 
@@ -106,20 +106,12 @@ def _kind(context: TaskContext, property: str) -> XmlSourceType:
     return context.properties.choice(property, default)
 
 
-def _text(context: TaskContext, kind: str, name: str) -> str:
-    text = context.properties.text(name)
-    if text and _kind(context, kind) is XmlSourceType.FILE_CONNECTION:
-        return read_text(context.connection(text).path())
-    return str(context.variables.find(text).get()) if text and _kind(context, kind) is XmlSourceType.VARIABLE else text
+def _second_text(context: TaskContext) -> str:
+    return operand_text(context, context.properties, "SecondOperandType", "SecondOperand")
 
 
-def _document(context: TaskContext, kind: str, name: str) -> Element:
-    if _kind(context, kind) is not XmlSourceType.FILE_CONNECTION:
-        return parse_xml(_text(context, kind, name).lstrip("\ufeff"), name)
-    path = context.connection(context.properties.text(name)).path()
-    root = parse_xml(read_file(path), str(path))
-    root.getroottree().docinfo.URL = str(path)  # A schema finds those that it includes by this.
-    return root
+def _second_document(context: TaskContext) -> Element:
+    return operand_document(context, context.properties, "SecondOperandType", "SecondOperand")
 
 
 def _save(context: TaskContext, text: str, data: bytes) -> None:
@@ -143,10 +135,10 @@ def _validate(context: TaskContext, source: Element) -> tuple[str, str | None]:
     properties = context.properties
     validator: Any
     if properties.choice("ValidationType", ValidationType.XSD) is ValidationType.DTD:
-        declarations = _text(context, "SecondOperandType", "SecondOperand")
+        declarations = _second_text(context)
         validator = etree.DTD(StringIO(declarations)) if declarations else source.getroottree().docinfo.internalDTD
     elif properties.text("SecondOperand"):
-        validator = etree.XMLSchema(_document(context, "SecondOperandType", "SecondOperand").getroottree())
+        validator = etree.XMLSchema(_second_document(context).getroottree())
     else:
         validator = None
     if validator is None:
@@ -171,7 +163,7 @@ def _validate(context: TaskContext, source: Element) -> tuple[str, str | None]:
 
 
 def _transform(context: TaskContext, source: Element) -> None:
-    sheet = _document(context, "SecondOperandType", "SecondOperand")
+    sheet = _second_document(context)
     if sheet.xpath("//ms:script", namespaces={"ms": _MICROSOFT_XSLT}):
         raise Unsupported("msxsl:script in a style sheet")
     # EXSLT has the same node-set function.
@@ -193,7 +185,7 @@ def _compare(context: TaskContext, source: Element) -> tuple[str, str | None]:
     for option in DiffOptions:  # The designer saves their names.
         if str(option.name).replace("_", "") in saved.upper():
             options |= option
-    other = _document(context, "SecondOperandType", "SecondOperand")
+    other = _second_document(context)
     same = _canonical(source, options) == _canonical(other, options)
     failed = not same and context.properties.flag("FailOnDifference")
     return str(same), "The two documents differ." if failed else None

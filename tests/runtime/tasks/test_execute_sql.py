@@ -235,3 +235,11 @@ def test_a_refused_login_names_the_connection_and_not_the_password(database):
 def test_a_failed_statement_is_not_shown_past_a_secrets_name(execute):
     (error,) = execute(sql("Call", "db", "EXEC absent @pwd = 'Hidden-Text'")).errors
     assert "EXEC absent" in error and "Hidden" not in error
+
+
+@pytest.mark.parametrize(
+    ("manager", "marker", "name", "type", "expected"), [(OLEDB, "?", "0", 3, -1), (ADO_NET, "@b", "@b", 11, 1)]
+)
+def test_true_is_the_number_that_its_provider_makes_of_it(execute, manager, marker, name, type, expected):
+    step = sql("Echo", "db", f"SELECT {marker}", bind("b", type, name=name), result("0", "n"))
+    assert values(execute(variable("b", True), variable("n", 0), step, manager=manager), "n") == (expected,)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.packages import connection_id, file_connection, package, variable, xml_task
+from tests.support.packages import connection_id, file_connection, for_each_node, package, variable, xml_task
 from tests.support.running import run
 
 ORDERS = '<orders><order id="1">Pâte</order><order id="2">Tea</order></orders>'
@@ -33,6 +33,10 @@ def result_of(*arguments, **attributes):
     [
         ("count(//order)", {"XPathOperation": "Evaluation"}, "2"),
         ("sum(//@id) div 2", {"XPathOperation": "Evaluation"}, "1.5"),
+        ("count(orders/order)", {"XPathOperation": "Evaluation"}, "2"),
+        ("orders/order", {"XPathOperation": "Values"}, "Pâte\r\nTea"),
+        ("./orders/order[1] | */order[2]/@id", {"XPathOperation": "Values"}, "Pâte\r\n2"),
+        (".", {"XPathOperation": "Values"}, "PâteTea"),
         ("//order", {"XPathOperation": "Values"}, "Pâte\r\nTea"),
         ("//order/@id", {"XPathOperation": "Values"}, "1\r\n2"),
         ("//order[2]", {"XPathOperation": "NodeList"}, '<order id="2">Tea</order>'),
@@ -143,3 +147,11 @@ def test_a_style_sheet_opens_no_other_file(tmp_path):
     (tmp_path / "private.xml").write_text("<a>private</a>")
     ran = operate("XSLT", ORDERS, sheet(f"<r><xsl:value-of select=\"document('{tmp_path}/private.xml')\"/></r>"))
     assert not ran.succeeded and ran.variables["result"] == ""
+
+
+def test_a_node_that_a_loop_found_is_a_document():
+    settings = {"SourceType": "Variable", "Source": "User::node", "SecondOperand": "/order/@id", **INTO_VARIABLE}
+    task = xml_task("XML", "XPATH", XPathOperation="Values", **settings)
+    loop = for_each_node("L", ORDERS, "//order", "node", task, EnumerationType="Node")
+    ran = run(package(variable("result", ""), variable("node", None), loop))
+    assert (ran.errors, ran.variables["result"]) == ([], "2")
