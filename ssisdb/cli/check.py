@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ssisdb.cli.options import Json, MapPath, MapServer, Password, settings_from
+from ssisdb.cli.terminal import printable
 from ssisdb.errors import SsisError
 from ssisdb.settings import Settings
 
@@ -46,7 +47,7 @@ def check_command(
         word, color = ("ok     ", "green") if verdict.runnable else ("blocked", "red")
         typer.echo(f"{typer.style(word, fg=color)} {name}")
         for problem in verdict.problems:
-            print(f"          {problem.path}: " + problem.message.replace("\n", "\n            "))
+            print(printable(f"          {problem.path}: {problem.message}").replace("\n", "\n            "))
     if not total:
         raise SsisError(f"No .dtsx, .dtproj or .ispac file is in {', '.join(map(str, paths))}.")
     if not as_json:
@@ -85,6 +86,8 @@ def _files(path: Path) -> list[Path]:
         return [path]
 
     def is_copy(file: Path) -> bool:
+        if file.name.startswith("._"):  # macOS's twin of a file
+            return True
         built = (folder for folder in file.parents if folder.name.lower() in _BUILD_FOLDERS and path in folder.parents)
         return any(any(folder.parent.glob("*.dtproj")) for folder in built)
 
@@ -108,7 +111,7 @@ def _print_needs(needs: list["Need"]) -> None:
     if toml := toml + lines("paths", mappable):
         print("\nStill to map, in ssisdb.toml:", *toml, sep="\n")
     if others:
-        print("\nStill to supply:", *(f"  {need.message}" for need in others), sep="\n")
+        print("\nStill to supply:", *(f"  {printable(need.message)}" for need in others), sep="\n")
 
 
 def _toml_key(name: str) -> str:

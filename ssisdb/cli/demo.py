@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from ssisdb.cli.reply import print_reply
 from ssisdb.errors import SsisError
 from ssisdb.settings import Settings
 
@@ -102,8 +103,6 @@ def _step(title: str) -> None:
 
 
 def _query(connection: "Connection", query: str) -> None:
-    from ssisdb.cli.sql import print_reply
-
     typer.secho(query, fg="cyan")
     if not print_reply(connection.stream(f"SET NOCOUNT ON; {query}"), 1):
         raise typer.Exit(1)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssisdb.cli.options import Password, Server, catalog_address
+from ssisdb.cli.terminal import printable
 from ssisdb.errors import counted
 
 
@@ -29,6 +30,6 @@ def deploy_command(
     with Catalog(catalog_address(server)) as catalog:
         deployed = catalog.deploy(path, folder, project, password=password)
     for warning in deployed.warnings:
-        typer.echo(f"warning: {warning}", err=True)
+        typer.echo(f"warning: {printable(warning)}", err=True)
     count = len(deployed.packages)
     typer.echo(f"Deployed {deployed.folder_name}/{deployed.project_name}: {counted(count, 'package')}.")

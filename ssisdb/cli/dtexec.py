@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from ssisdb.cli.files import read_script
 from ssisdb.cli.options import MapPath, MapServer, settings_from
-from ssisdb.cli.sql import read_script
 from ssisdb.connections.paths import PathMap
 from ssisdb.errors import SsisError
 from ssisdb.jobs.options import BadCommand, read_options, unquoted

@@ -8,7 +8,9 @@ from typing import Annotated
 
 import typer
 
+from ssisdb.cli.files import write_private
 from ssisdb.cli.options import Server, catalog_address
+from ssisdb.errors import SsisError
 from ssisdb.settings import load_settings
 
 KEY_PASSWORD_VARIABLE = "SSISDB_KEY_PASSWORD"
@@ -35,7 +37,7 @@ def install_command(
     if installed.key_password:
         try:
             file = _keep(installed.database, installed.key_password)
-        except OSError as error:
+        except SsisError as error:
             typer.echo(
                 f"The password of its new master key could not be saved ({error}). Give the key one that you know, "
                 "before any backup: ALTER MASTER KEY ADD ENCRYPTION BY PASSWORD = '...';",
@@ -48,9 +50,7 @@ def install_command(
 def _keep(database: str, password: str) -> Path:
     """Save the password where its owner alone can read it; a terminal's output often ends up in a log."""
     folder = load_settings().data.parent / "keys"
-    folder.mkdir(parents=True, exist_ok=True)
     name = re.sub(r"\W", "_", database)
     file = folder / f"{name}-{datetime.now():%Y%m%d-%H%M%S-%f}.txt"
-    with open(file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        stream.write(password + "\n")
+    write_private(file, password + "\n")
     return file

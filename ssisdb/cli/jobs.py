@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from ssisdb.cli.files import read_script
 from ssisdb.cli.listing import print_json, print_table
 from ssisdb.cli.options import Json, Server, catalog_address
 from ssisdb.cli.terminal import printable
@@ -120,14 +121,13 @@ def _history(
 def _import(context: typer.Context, file: Script, server: Server = None) -> None:
     """Add the jobs of a script that was written for msdb to the catalog: all of them, or none."""
     from ssisdb.catalog.connection import connect
-    from ssisdb.cli.sql import read_script
     from ssisdb.jobs.importing import import_jobs
 
     script = read_script(file)
     with connect(_address(context, server)) as connection:
         imported = import_jobs(connection, script)
     for warning in imported.warnings:
-        typer.echo(f"warning: {warning}", err=True)
+        typer.echo(f"warning: {printable(warning)}", err=True)
     typer.echo("\n".join(f"Imported {name}." for name in imported.jobs) or "The script ran, and added no job.")
 
 
@@ -140,13 +140,12 @@ def _convert(
 
     That is for a server whose own SQL Server Agent should go on running the job.
     """
-    from ssisdb.cli.sql import read_script
     from ssisdb.jobs.converting import convert
 
     converted = convert(read_script(file), database)
     sys.stdout.buffer.write(converted.script.encode("utf-8" if converted.script.isascii() else "utf-8-sig"))
     for warning in converted.warnings:
-        typer.echo(f"warning: {warning}", err=True)
+        typer.echo(f"warning: {printable(warning)}", err=True)
     typer.echo(f"Converted {counted(converted.steps, 'SSIS step')}.", err=True)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from ssisdb.cli.files import write_private
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.errors import SsisError
 from ssisdb.settings import Settings, home
@@ -24,7 +25,7 @@ def local_password(data: Path) -> str:
         return password
     file = data / PASSWORD_FILE
     if not file.exists():
-        _write_private(file, secrets.token_urlsafe(18))
+        write_private(file, secrets.token_urlsafe(18))
     return file.read_text(encoding="utf-8").strip()
 
 
@@ -51,7 +52,7 @@ def announced(data: Path, port: int) -> Iterator[None]:
     record = json.dumps({"port": port, "data": str(data.resolve()), "pid": me.pid, "started": me.create_time()})
     files = {data / _ADDRESS_FILE, home() / _ADDRESS_FILE}
     for file in files:
-        _write_private(file, record)
+        write_private(file, record)
     try:
         yield
     finally:
@@ -76,12 +77,3 @@ def running_server(settings: Settings) -> str | None:
             raise SsisError("The local server was started with SSISDB_PASSWORD. Set it here too.")
         return local_address(record["port"], local_password(data))
     return None
-
-
-def _write_private(file: Path, text: str) -> None:
-    try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(file, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            stream.write(text)
-    except OSError as error:
-        raise SsisError(f"{file} cannot be written: {error.strerror}.") from error

@@ -8,8 +8,8 @@ from pathlib import Path
 from ssisdb.agent.agent import Agent
 from ssisdb.catalog.client import Catalog
 from ssisdb.catalog.connection import Row, connect
+from ssisdb.cli.files import read_script
 from ssisdb.cli.local import local_address
-from ssisdb.cli.sql import read_script
 from ssisdb.cli.stack import local_catalog
 from ssisdb.connections.batches import split_batches
 from ssisdb.settings import Settings

@@ -88,3 +88,14 @@ def test_no_real_package_crashes_it_and_most_can_run(shared):
     lines = [json.loads(line) for line in check(shared / "corpus", "--json")[1].splitlines()]
     assert len(lines) >= 170
     assert sum(line["runnable"] for line in lines) >= len(lines) * 0.85
+
+
+def test_the_twins_that_macos_writes_are_no_packages(tmp_path):
+    (tmp_path / "Load.dtsx").write_text(package())
+    (tmp_path / "._Load.dtsx").write_bytes(b"\0\5\x16\7")
+    assert list(verdicts(tmp_path)) == ["Load.dtsx"]
+
+
+def test_a_packages_text_does_not_steer_the_terminal(tmp_path):
+    (tmp_path / "Load.dtsx").write_text(package(executable("a\x9b2J", "Microsoft.WmiDataReaderTask")), "utf-8")
+    assert "\\Package\\a\ufffd2J: WMI" in check(tmp_path)[1]
