@@ -11,7 +11,6 @@ from typing import Protocol
 
 import apsw
 
-from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import ForeignKey, Module, Routine, SchemaObject, Table, Trigger
 from ssisdb.localserver.tsql.syntax.nodes import Condition, Expression, ObjectName, Query, TypeName
@@ -159,9 +158,6 @@ class Frame(Protocol):
         """Run a trigger; `columns` names those that the statement set. False if it is already running, and did not."""
 
     def column_updated(self, name: str) -> bool: ...
-
-    def warn(self, message: SqlError) -> None:
-        """Send a message of severity 10 or less, such as 8153."""
 
     def read_file(self, path: str) -> bytes:
         """For OPENROWSET(BULK). Only a sysadmin may."""

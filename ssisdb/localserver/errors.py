@@ -1,6 +1,12 @@
 """Errors as SQL Server raises them: a number, a severity, and how much work each one ends."""
 
+import logging
+import traceback
 from enum import IntEnum
+
+INTERNAL_ERROR = 3624
+
+log = logging.getLogger(__name__)
 
 
 class Ends(IntEnum):
@@ -73,3 +79,12 @@ def missing(verb: str, kind: str, name: str) -> SqlError:
     return SqlError(
         15151, f"Cannot {verb} the {kind.lower()} '{name}', because it does not exist or you do not have permission."
     )
+
+
+def internal_error(fault: Exception, ends: Ends) -> SqlError:
+    """Log a fault of our own. Its text may quote the client's data, so that goes to the client alone."""
+    frames = traceback.extract_tb(fault.__traceback__)
+    log.error("%s in the local server:\n%s", type(fault).__name__, "".join(frames.format()))
+    where = f"{frames[-1].filename.rpartition('ssisdb/')[2]}:{frames[-1].lineno}"
+    message = f"A fault in the ssisdb local server: {type(fault).__name__}: {fault} ({where})."
+    return SqlError(INTERNAL_ERROR, message, severity=20 if ends is Ends.CONNECTION else 16, ends=ends)

@@ -10,6 +10,8 @@ from ssisdb.localserver.values.types import Column, SqlType, Value
 
 Row = Sequence[Value]
 
+MAX_PARAMETERS = 2100
+
 
 class Command(IntEnum):
     """The kind of statement that a DONE token reports. Drivers tell a SELECT's count from a change's by it."""

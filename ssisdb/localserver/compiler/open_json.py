@@ -12,8 +12,9 @@ from ssisdb.localserver.errors import CompileError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import conversions, json_text, types
+from ssisdb.localserver.values.collation import collated
 from ssisdb.localserver.values.functions import json
-from ssisdb.localserver.values.types import Column, Kind, Value
+from ssisdb.localserver.values.types import Column, Kind, SqlType, Value
 
 _KEY = replace(types.nvarchar(4000), collation="Latin1_General_BIN2")
 
@@ -28,7 +29,7 @@ def bind(node: nodes.TableFunction, terms: list[Term], scope: Scope) -> Relation
             Column("type", types.TINYINT, False),
         ]
         return table_functions.of_function(columns, json.open_json, terms, scope)
-    columns = [Column(each.name, scope.binder.type(each.type, default_length=1)) for each in node.shape]
+    columns = [Column(each.name, _type(each, scope)) for each in node.shape]
     readers = [_reader(each, column) for each, column in zip(node.shape, columns, strict=True)]
 
     def rows(document: str | None, path: str | None = "$") -> Iterator[Row]:
@@ -49,10 +50,15 @@ def bind(node: nodes.TableFunction, terms: list[Term], scope: Scope) -> Relation
     return table_functions.of_function(columns, rows, terms, scope)
 
 
+def _type(node: nodes.JsonColumn, scope: Scope) -> SqlType:
+    type = scope.binder.type(node.type, default_length=1)
+    return collated(type, node.collation, scope.binder.collation) if node.collation else type
+
+
 def _reader(node: nodes.JsonColumn, column: Column) -> Callable[[str, Any], Value]:
     """It takes an element both as text and decoded."""
     type = column.type
-    if node.as_json and type != types.NVARCHAR_MAX:
+    if node.as_json and (type.kind, type.length) != (Kind.NVARCHAR, types.MAX):
         message = "AS JSON option can be specified only for column of nvarchar(max) type in WITH clause."
         raise CompileError(13618, message)
     if type.kind in types.OLD_LOBS or type.kind is Kind.SQL_VARIANT:

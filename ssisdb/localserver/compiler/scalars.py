@@ -181,10 +181,7 @@ def _collate(node: nodes.Collate, scope: Scope) -> Term:
     operand = bind(node.operand, scope)
     if operand.type.kind is Kind.NULL:
         return operand
-    if operand.type.kind not in TEXTS:
-        raise CompileError(447, f"Expression type {operand.type.name} is invalid for COLLATE clause.", state=0)
-    is_default = node.collation.upper() in ("DATABASE_DEFAULT", "CATALOG_DEFAULT")
-    type = collation.collated(operand.type, scope.binder.collation if is_default else node.collation)
+    type = collation.collated(operand.type, node.collation, scope.binder.collation)
     storage = operand.storage if type == operand.type else min(operand.storage, Storage.COLUMN)
     return replace(operand, type=type, label=Label.EXPLICIT, storage=storage)
 

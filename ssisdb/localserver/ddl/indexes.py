@@ -69,7 +69,13 @@ def _alter(node: tree.AlterIndex, frame: Frame) -> None:
         raise SqlError(2727, f"Cannot find index '{node.name}'.", severity=11)
 
     def switched(index: Index) -> Index:
-        if (chosen and index is not chosen) or node.action not in ("DISABLE", "REBUILD"):
+        if chosen and index is not chosen:
+            return index
+        if node.refuses_duplicates and not index.constraint:
+            index = replace(index, ignore_duplicates=False)
+        elif node.refuses_duplicates and index.ignore_duplicates:
+            raise NotSupported("Changing IGNORE_DUP_KEY of a constraint")
+        if node.action not in ("DISABLE", "REBUILD"):
             return index
         if node.action == "DISABLE":
             if index.number == 1:

@@ -86,7 +86,7 @@ class TableBuilder:
         assert definition.type
         of = self._binder.type(definition.type, default_length=1)
         if definition.collation and fold(definition.collation) != "database_default":
-            return collated(of, definition.collation)
+            return collated(of, definition.collation, self._binder.collation)
         if of.kind in t.TEXTS and self.table.name[0] == "#" and not definition.collation:
             return replace(of, collation=t.DEFAULT_COLLATION)  # tempdb's
         if of.kind in _PADDED and "ANSI_PADDING" not in self._frame.context.switches:

@@ -197,14 +197,10 @@ class Frame:
     def column_updated(self, name: str) -> bool:
         return self.firing is not None and fold(name) in map(fold, self.firing.columns)
 
-    def warn(self, message: SqlError) -> None:
-        if "ANSI_WARNINGS" in self.context.switches:
-            self.context.out.message(message)
-
     def read_file(self, path: str) -> bytes:
-        from ssisdb.localserver.interpreter import bulk
+        from ssisdb.localserver.interpreter import bulk_files
 
-        with bulk.open_file(self, path) as file:
+        with bulk_files.open_file(self, path) as file:
             return file.read()
 
 

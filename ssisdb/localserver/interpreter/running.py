@@ -1,11 +1,9 @@
 """Runs a program's steps, and decides what each error ends."""
 
-import logging
-
 import apsw
 
 from ssisdb.localserver.environment import active
-from ssisdb.localserver.errors import CompileError, Ends, NotSupported, SqlError
+from ssisdb.localserver.errors import INTERNAL_ERROR, CompileError, Ends, NotSupported, SqlError, internal_error
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.context import Context
 from ssisdb.localserver.interpreter.frame import Frame
@@ -15,9 +13,6 @@ from ssisdb.localserver.schema import TEMPORARY, SchemaObject, Table
 from ssisdb.localserver.storage import tables
 from ssisdb.localserver.storage.locks import Cancelled
 
-log = logging.getLogger(__name__)
-
-INTERNAL_ERROR = 3624
 _UNCATCHABLE = (NotSupported.NUMBER, INTERNAL_ERROR)
 _TRUNCATIONS = (2628, 8152)
 _ARITHMETIC = (220, 232, 8115, 8134)
@@ -90,9 +85,7 @@ def as_sql_error(context: Context, failure: Exception) -> SqlError:
     if isinstance(failure, apsw.IOError | apsw.CantOpenError | apsw.CorruptError):
         number = 824 if isinstance(failure, apsw.CorruptError) else 823
         return SqlError(number, f"A database's file cannot be read or written: {failure}.", ends=Ends.TRANSACTION)
-    log.error("A statement failed inside the local server", exc_info=failure)
-    message = f"The ssisdb local server failed on this statement ({type(failure).__name__}: {failure})."
-    return SqlError(INTERNAL_ERROR, message, ends=Ends.TRANSACTION)
+    return internal_error(failure, Ends.TRANSACTION)
 
 
 def _recover(frame: Frame, step: Step, error: SqlError) -> int | None:

@@ -139,5 +139,6 @@ def next_rowversion(context: Context, table: Table) -> bytes:
     store = context.store(table.database)
     context.transaction.lock(store)
     value = store.database.counters.get(ROWVERSION, (FIRST_ROWVERSION, True))[0] + 1
+    store.database.active_rowversion = store.database.active_rowversion or value
     store.database.set_counter(ROWVERSION, (value, True))
     return value.to_bytes(8, "big")

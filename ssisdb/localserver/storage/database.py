@@ -8,6 +8,7 @@ import apsw
 
 from ssisdb.localserver.catalog import Catalog, Entry, family
 from ssisdb.localserver.environment import Connection
+from ssisdb.localserver.records import TEMPDB
 from ssisdb.localserver.schema import SchemaObject, Table, UserType
 from ssisdb.localserver.storage import codec
 from ssisdb.localserver.storage.folder import opening
@@ -26,10 +27,12 @@ class Database:
     def __init__(self, id: int, path: Path | None) -> None:
         self.id = id
         self.path = path
+        self.is_durable = path is not None and id != TEMPDB
         self.catalog = Catalog()
         # The last value, and whether it was handed out. No rollback takes one back; any commit stores them all.
         self.counters: dict[int, tuple[int, bool]] = {}
         self.unsaved: set[int] = set()
+        self.active_rowversion: int | None = None  # the first that the holder of the write lock has taken
         self.dropped = False
         self.commits = 0
         self.last_changes: dict[str, int] = {}  # by a table's storage, the count of commits when it was last changed
@@ -47,8 +50,8 @@ class Database:
         connection.installed = set()
         collation.register(connection)
         connection.set_busy_timeout(_BUSY_MILLISECONDS)
-        # In WAL mode, NORMAL loses no commit when the process dies, and stays whole when the machine does.
-        connection.execute(f"PRAGMA synchronous = {'NORMAL' if self.path else 'OFF'}; PRAGMA cache_size = -32000")
+        # In WAL mode only FULL keeps the last commits through a power cut.
+        connection.execute(f"PRAGMA synchronous = {'FULL' if self.is_durable else 'OFF'}; PRAGMA cache_size = -32000")
         return connection
 
     def _load(self) -> Connection:

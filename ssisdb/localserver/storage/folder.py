@@ -31,6 +31,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._mutex = threading.Lock()
+        self._unsynced = True
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with opening(path / "state.sqlite") as file:
             self._state = apsw.Connection(str(file))
@@ -80,7 +81,15 @@ class Folder:
         with self._mutex:
             value = following(self._last(sequence))
             self._state.execute("REPLACE INTO sequences VALUES (?, ?)", (sequence, str(value)))
+            self._unsynced = True
             return value
+
+    def sync(self) -> None:
+        """Put the sequences on the disk, before any row that holds their values. Doing so for each would be slow."""
+        with self._mutex:
+            if self._unsynced:
+                self._state.wal_checkpoint()
+                self._unsynced = False
 
     def close(self) -> None:
         self._state.close()

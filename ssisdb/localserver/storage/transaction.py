@@ -8,6 +8,7 @@ from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.errors import Ends, SqlError
 from ssisdb.localserver.schema import VARIABLES, Table
 from ssisdb.localserver.storage.database import Database, save_entries
+from ssisdb.localserver.storage.folder import Folder
 from ssisdb.localserver.storage.locks import Deadlock, Locker, Locks, LockTimeout
 
 _STEPS_BETWEEN_CANCEL_CHECKS = 50_000
@@ -78,12 +79,13 @@ class Mark:
 
 
 class Transaction:
-    def __init__(self, locks: Locks, locker: Locker) -> None:
+    def __init__(self, folder: Folder, locks: Locks, locker: Locker) -> None:
         self.count = 0
         self.name: str | None = None
         self.doomed = False
         self.lock_seconds: float | None = None
         self.application_locks: list[tuple[Hashable, str]] = []
+        self._folder = folder
         self._locks = locks
         self._locker = locker
         self._stores: list[Store] = []
@@ -281,6 +283,8 @@ class Transaction:
 
     def _commit(self, store: Store) -> None:
         database = store.database
+        if database.is_durable:
+            self._folder.sync()
         with store:
             database.save_counters(store.connection)
             store.connection.execute("COMMIT")
@@ -294,6 +298,7 @@ class Transaction:
     def _unlock(self, store: Store) -> None:
         store.pending = None
         store.changed.clear()
+        store.database.active_rowversion = None
         store.locked = store.kept = store.writing = False
         self._stores.remove(store)
         if store.database.path:

@@ -92,6 +92,8 @@ def _with_constraint_renamed(table: Table, constraint: Constraint, new: str) -> 
 
 
 def _rename_object(frame: Frame, name: ObjectName, new: str) -> bool:
+    if name.server or (name.database and fold(name.database) != fold(frame.context.database_name)):
+        return False
     places.locked(frame, frame.context.database)
     found = find_listed(frame, ".".join(f"[{part.replace(']', ']]')}]" for part in (name.schema, name.name) if part))
     if found is None or found.item.database != frame.context.database or not frame.token().may_use("ALTER", found.item):

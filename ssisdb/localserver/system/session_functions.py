@@ -28,9 +28,10 @@ def _identity(value: int | None) -> Value:
     return None if value is None else decimals.pack(value, _IDENTITY)
 
 
-def _rowversion(frame: Frame, ahead: int) -> bytes:
-    counters = frame.context.store(frame.context.database).database.counters
-    return (counters.get(ROWVERSION, (FIRST_ROWVERSION, True))[0] + ahead).to_bytes(8, "big")
+def _rowversion(frame: Frame, active: bool) -> bytes:
+    database = frame.context.store(frame.context.database).database
+    last = database.counters.get(ROWVERSION, (FIRST_ROWVERSION, True))[0]
+    return ((database.active_rowversion or last + 1) if active else last).to_bytes(8, "big")
 
 
 def _caught(read: Callable[[SqlError], Value]) -> Callable[[Frame], Value]:
@@ -63,8 +64,8 @@ _READINGS: dict[str, tuple[str, Callable[[Frame], Any]]] = {
     "@@LANGID": ("smallint", lambda frame: 0),
     "@@MAX_PRECISION": ("tinyint", lambda frame: t.MAX_PRECISION),
     "@@MAX_CONNECTIONS": ("int", lambda frame: 32767),
-    "@@DBTS": ("varbinary(8)", partial(_rowversion, ahead=0)),
-    "MIN_ACTIVE_ROWVERSION": ("binary(8)", partial(_rowversion, ahead=1)),
+    "@@DBTS": ("varbinary(8)", partial(_rowversion, active=False)),
+    "MIN_ACTIVE_ROWVERSION": ("binary(8)", partial(_rowversion, active=True)),
     "ERROR_NUMBER": ("int", _caught(lambda error: error.number)),
     "ERROR_MESSAGE": ("nvarchar(4000)", _caught(lambda error: error.message[:4000])),
     "ERROR_SEVERITY": ("int", _caught(lambda error: error.severity)),

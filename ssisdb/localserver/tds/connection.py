@@ -1,14 +1,12 @@
 """One client, from its login to its last request."""
 
-import logging
 import socket
 import threading
 import time
-import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ssisdb.localserver.errors import Ends, SqlError
+from ssisdb.localserver.errors import Ends, SqlError, internal_error
 from ssisdb.localserver.instance import Instance
 from ssisdb.localserver.session import Session
 from ssisdb.localserver.tds import requests
@@ -25,8 +23,6 @@ MAX_REQUEST_BYTES = 256 * 1024 * 1024  # as SQL Server at its default packet siz
 LOGIN_TIMEOUT_SECONDS = 30
 
 _NO_DATABASE = 4060
-
-log = logging.getLogger(__name__)
 
 
 class Connection:
@@ -125,7 +121,7 @@ class Connection:
         except Disconnected:
             raise
         except Exception as error:
-            self._reply.message(_internal_error(error))
+            self._reply.message(internal_error(error, Ends.CONNECTION))
             goes_on = False
         with self._lock:
             self._working = None
@@ -172,12 +168,3 @@ def _read_request(message: Message) -> str | list[requests.Call]:
     except CUT_SHORT:
         raise Malformed("The request ends unexpectedly.") from None
     raise Disconnected
-
-
-def _internal_error(error: Exception) -> SqlError:
-    # The exception's text may quote the client's data, so it goes to that client and stays out of the log.
-    frames = traceback.extract_tb(error.__traceback__)
-    log.error("%s in the local server:\n%s", type(error).__name__, "".join(frames.format()))
-    where = f"{frames[-1].filename.rpartition('ssisdb/')[2]}:{frames[-1].lineno}"
-    message = f"A fault in the ssisdb local server ended the connection: {type(error).__name__}: {error} ({where})."
-    return SqlError(3624, message, severity=20, ends=Ends.CONNECTION)

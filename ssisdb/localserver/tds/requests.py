@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ssisdb.localserver.errors import NotSupported
-from ssisdb.localserver.output import Argument, Row, TableValue
+from ssisdb.localserver.errors import NotSupported, SqlError
+from ssisdb.localserver.output import MAX_PARAMETERS, Argument, Row, TableValue
 from ssisdb.localserver.tds import type_codes
 from ssisdb.localserver.tds.decoding import read_type
 from ssisdb.localserver.tds.errors import Malformed
@@ -12,7 +12,6 @@ from ssisdb.localserver.values import text
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.types import Column
 
-MAX_ARGUMENTS = 2100
 MAX_COLUMNS = 1024
 
 _PROCEDURES = (
@@ -71,8 +70,9 @@ def _call(reader: Reader) -> Call:
         if reader.data[reader.position] == _NEXT_CALL:
             reader.byte()
             break
-        if len(arguments) == MAX_ARGUMENTS:
-            raise Malformed(f"The request has too many parameters. The server supports a maximum of {MAX_ARGUMENTS}.")
+        if len(arguments) == MAX_PARAMETERS:
+            limit = f"The server supports a maximum of {MAX_PARAMETERS} parameters."
+            raise SqlError(8003, f"The incoming request has too many parameters. {limit}")
         arguments.append(_argument(reader))
     return Call(procedure, arguments)
 

@@ -15,12 +15,12 @@ from ssisdb.localserver.tsql.statements import Statement
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.tsql.syntax import parser as syntax
 from ssisdb.localserver.tsql.syntax.nodes import Expression, Literal
+from ssisdb.localserver.tsql.syntax.queries import assigned_value
 from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
 
 MAX_BATCH_CHARACTERS = 32 * 2**20
 
 _DATA_STARTS = ("SELECT", "WITH", "(", "INSERT", "UPDATE", "DELETE", "MERGE")
-_COMPOUND = ("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=")
 _VALUE_OPTIONS = (
     *("DATEFIRST", "DATEFORMAT", "DEADLOCK_PRIORITY", "LOCK_TIMEOUT", "LANGUAGE", "ROWCOUNT", "TEXTSIZE"),
     *("CONTEXT_INFO", "QUERY_GOVERNOR_COST_LIMIT"),
@@ -199,7 +199,7 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
 
     def _return(self) -> Statement:
         cursor = self.cursor
-        bare = self.at_statement_end or cursor.at("WITH") or cursor.peek().key == ":"
+        bare = self.at_statement_end or cursor.at("WITH")
         return tree.Return(None if bare else self.expression())
 
     def _throw(self) -> Statement:
@@ -286,13 +286,10 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
         name = self.variable()
         if cursor.accept("."):
             return self.refuse(f"SET {name}.{cursor.name()}()")
-        operator = cursor.expect_any("=", *_COMPOUND)
-        if cursor.at("CURSOR"):
+        if cursor.at("=", "CURSOR"):
+            cursor.advance()
             return self.cursor_definition(name)
-        value = self.expression()
-        if operator != "=":
-            value = nodes.Arithmetic(nodes.Variable(name), ((operator[0], value),))
-        return tree.SetVariable(name, value)
+        return tree.SetVariable(name, assigned_value(cursor, nodes.Variable(name)))
 
     def _enable(self, enabled: bool) -> Statement:
         cursor = self.cursor

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 
 from ssisdb.localserver.errors import CompileError, NotSupported
+from ssisdb.localserver.output import MAX_PARAMETERS
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.security_parser import SecurityParser
 from ssisdb.localserver.tsql.statements import Block, Declaration, Statement
@@ -179,7 +180,11 @@ class DefinitionParser(TableParser, SecurityParser, ABC):
         return self.statements(until_end=False)
 
     def parameters(self) -> tuple[Declaration, ...]:
-        return self.cursor.separated(self._parameter) if self.cursor.token.kind is TokenKind.VARIABLE else ()
+        found = self.cursor.separated(self._parameter) if self.cursor.token.kind is TokenKind.VARIABLE else ()
+        if len(found) > MAX_PARAMETERS:
+            message = f"There are too many parameters in this statement. The maximum number is {MAX_PARAMETERS}."
+            raise CompileError(180, message, severity=15, line=self.cursor.token.line)
+        return found
 
     def _parameter(self) -> Declaration:
         cursor = self.cursor

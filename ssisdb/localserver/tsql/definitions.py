@@ -144,6 +144,7 @@ class AlterIndex(Definition):
     table: ObjectName
     name: str | None
     action: str
+    refuses_duplicates: bool
 
 
 @dataclass(frozen=True)

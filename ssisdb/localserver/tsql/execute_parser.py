@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from ssisdb.localserver.errors import CompileError, NotSupported
 from ssisdb.localserver.tsql import statements as tree
-from ssisdb.localserver.tsql.parsing import LITERALS, StatementParser
+from ssisdb.localserver.tsql.parsing import StatementParser
 from ssisdb.localserver.tsql.statements import Statement
 from ssisdb.localserver.tsql.syntax import nodes
+from ssisdb.localserver.tsql.syntax.expressions import LITERALS
 from ssisdb.localserver.tsql.tokens import TokenKind
 
 

@@ -3,6 +3,7 @@
 from ssisdb.localserver.tsql.definitions import Options
 from ssisdb.localserver.tsql.statements import Refused
 from ssisdb.localserver.tsql.syntax import nodes, parser
+from ssisdb.localserver.tsql.syntax.expressions import LITERALS
 from ssisdb.localserver.tsql.syntax.nodes import Expression, Literal
 from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
 
@@ -13,13 +14,6 @@ STATEMENT_STARTS = frozenset(
     REVOKE ROLLBACK SAVE SELECT SET TRUNCATE UPDATE USE WAITFOR WHILE ;
     """.split()  # noqa: SIM905
 )
-LITERALS: dict[TokenKind, nodes.LiteralKind] = {
-    TokenKind.NUMBER: "number",
-    TokenKind.MONEY: "money",
-    TokenKind.BINARY: "binary",
-    TokenKind.STRING: "string",
-    TokenKind.NSTRING: "nstring",
-}
 
 
 class StatementParser:
@@ -43,7 +37,10 @@ class StatementParser:
 
     @property
     def at_statement_end(self) -> bool:
-        return self.cursor.at_end or self.cursor.token.key in STATEMENT_STARTS
+        cursor = self.cursor
+        # A label, ENABLE and DISABLE are not reserved words, so only the next token tells.
+        is_unreserved = cursor.token.is_name and cursor.peek().key in (":", "TRIGGER")
+        return cursor.at_end or cursor.token.key in STATEMENT_STARTS or is_unreserved
 
     def skip_statement(self) -> None:
         while not self.at_statement_end:

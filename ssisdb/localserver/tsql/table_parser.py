@@ -239,7 +239,7 @@ class TableParser(StatementParser):
         options = self.options_in_parentheses() if action == "SET" else self._storage_options()
         if options.get("IGNORE_DUP_KEY") == "ON":
             return self.refuse("Changing IGNORE_DUP_KEY")
-        return tree.AlterIndex(table, name, action)
+        return tree.AlterIndex(table, name, action, options.get("IGNORE_DUP_KEY") == "OFF")
 
     def drop_index(self) -> Statement:
         if_exists = self.cursor.accept("IF", "EXISTS")

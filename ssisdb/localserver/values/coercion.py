@@ -45,6 +45,12 @@ def as_decimal(of: SqlType, other: SqlType) -> SqlType:
     return other
 
 
+def _digits(types: Iterable[SqlType], top: SqlType) -> tuple[int, int]:
+    """The most that any of them has before the point, and after it."""
+    each = [as_decimal(of, top) for of in types]
+    return max(of.precision - of.scale for of in each), max(of.scale for of in each)
+
+
 def shared_collation(types: Iterable[SqlType]) -> str:
     """A collation that someone chose wins over the default."""
     chosen = (of.collation for of in types if of.kind in t.TEXTS and of.collation != t.DEFAULT_COLLATION)
@@ -61,8 +67,7 @@ def common_type(types: Iterable[SqlType]) -> SqlType:
         check(of, top, explicit=False)
     kind = top.kind
     if kind in t.DECIMALS:
-        each = [as_decimal(of, top) for of in known]
-        whole, scale = max(of.precision - of.scale for of in each), max(of.scale for of in each)
+        whole, scale = _digits(known, top)
         precision = min(whole + scale, t.MAX_PRECISION)
         return SqlType(kind, precision=precision, scale=precision - whole)
     if kind in t.STRINGS or kind in t.BINARIES:
@@ -107,7 +112,9 @@ def comparison_types(left: SqlType, right: SqlType, operator: str = "=") -> tupl
     if top.kind in t.SCALED_TEMPORALS and allowed(left, top) is allowed(right, top) is Allowed.IMPLICITLY:
         top = SqlType(top.kind, scale=7)
     elif top.kind in t.DECIMALS and kinds <= t.EXACT_NUMBERS:
-        top = common_type((left, right))
+        # Unlike the common type, this gives up no decimals to stay within 38 digits.
+        whole, scale = _digits((left, right), top)
+        top = SqlType(top.kind, precision=whole + scale, scale=scale)
     elif kinds <= t.EXACT_NUMBERS:
         top = t.MONEY
     check(left, top, explicit=False)

@@ -45,16 +45,16 @@ def fold(name: str) -> str:
     return name.rstrip(" ").lower()
 
 
-def collated(of: SqlType, name: str) -> SqlType:
-    """The type with `COLLATE name`."""
+def collated(of: SqlType, name: str, default: str) -> SqlType:
+    """The type with `COLLATE name`, in a database whose collation is `default`."""
     if of.kind not in t.TEXTS:
         raise CompileError(447, f"Expression type {of.name} is invalid for COLLATE clause.", state=0)
-    return replace(of, collation=canonical_name(name))
+    return replace(of, collation=canonical_name(name, default))
 
 
-def canonical_name(name: str) -> str:
+def canonical_name(name: str, default: str = t.DEFAULT_COLLATION) -> str:
     if name.lower() in ("database_default", "catalog_default"):
-        return t.DEFAULT_COLLATION
+        return default
     match = _NAME.fullmatch(name)
     if not match:
         raise CompileError(448, f"Invalid collation '{name}'.")

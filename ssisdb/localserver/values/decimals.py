@@ -3,20 +3,27 @@
 from decimal import Decimal
 from typing import Any
 
-from ssisdb.localserver.values.types import SqlType
+from ssisdb.localserver.values.types import MAX_PRECISION, SqlType
 
 WIDE_BYTES = 16
-WIDE_BIAS = 2**127
+# A comparison may need more digits than a type can have. Such a value takes twice the bytes, and is never stored.
+_BIASES: dict[int, int] = {size: 2 ** (8 * size - 1) for size in (WIDE_BYTES, 2 * WIDE_BYTES)}
+
+
+def packed_size(of: SqlType) -> int:
+    """In bytes, or 0 for a type that is kept as an int."""
+    return 2 * WIDE_BYTES if of.precision > MAX_PRECISION else WIDE_BYTES if of.is_wide else 0
 
 
 def unpack(value: Any) -> int:
     """The scaled integer of a stored exact number."""
-    return int.from_bytes(value) - WIDE_BIAS if type(value) is bytes else value
+    return int.from_bytes(value) - _BIASES[len(value)] if type(value) is bytes else value
 
 
 def pack(scaled: int, of: SqlType) -> int | bytes:
     """The stored form of a scaled integer that fits the type."""
-    return (scaled + WIDE_BIAS).to_bytes(WIDE_BYTES) if of.is_wide else scaled
+    size = packed_size(of)
+    return (scaled + _BIASES[size]).to_bytes(size) if size else scaled
 
 
 def divide(dividend: int, divisor: int) -> int:

@@ -23,15 +23,18 @@ def _range(low: str, high: str, sensitivity: str) -> str:
     return re.escape(members) + beyond
 
 
-def _character_class(body: str, sensitivity: str) -> str:
-    negated = body.startswith("^")
+def _character_class(pattern: str, start: int, escape: str | None, sensitivity: str) -> tuple[str, int]:
+    """The regular expression for the class whose [ is just before `start`, and where the pattern goes on."""
+    fold = collation.character_folder(sensitivity)
+    one = rf"(?>{re.escape(escape)}.|[^\]])" if escape else r"[^\]]"
+    found = re.compile(rf"(\^?+)({one}*+)\]", re.DOTALL).match(pattern, start)
+    if not found:
+        return _NOTHING, len(pattern)
     members = "".join(
-        _range(low, high, sensitivity) if high else re.escape(single)
-        for low, high, single in re.findall(r"(.)-(.)|(.)", body[negated:], re.DOTALL)
+        _range(fold(low[-1]), fold(high[-1]), sensitivity) if high else re.escape(fold(low[-1]))
+        for low, high in re.findall(f"({one})(?:-({one}))?", found[2], re.DOTALL)
     )
-    if not members:
-        return "." if negated else _NOTHING
-    return f"[{'^' * negated}{members}]"
+    return f"[{found[1]}{members}]" if members else "." if found[1] else _NOTHING, found.end()
 
 
 def _segments(pattern: str, escape: str | None, sensitivity: str) -> list[str]:
@@ -50,11 +53,8 @@ def _segments(pattern: str, escape: str | None, sensitivity: str) -> list[str]:
         elif character == "_":
             segments[-1] += "."
         elif character == "[":
-            end = pattern.find("]", position)
-            if end < 0:
-                return [_NOTHING]
-            segments[-1] += _character_class(fold(pattern[position:end]), sensitivity)
-            position = end + 1
+            members, position = _character_class(pattern, position, escape, sensitivity)
+            segments[-1] += members
         else:
             segments[-1] += re.escape(fold(character))
     return segments

@@ -120,6 +120,15 @@ def _concatenation(left: SqlType, right: SqlType) -> Operation:
     limit = t.length_limit(kind)
     length = t.MAX if t.MAX in (left.length, right.length) else left.length + right.length
     result = SqlType(kind, min(length, limit), collation=shared_collation((left, right)))
+
+    def join_long(a: Any, b: Any) -> Any:
+        if a is None or b is None:
+            return None
+        t.check_size(len(a) + len(b), result)
+        return a + b
+
+    if length == t.MAX:
+        return Operation(result, join_long)
     if length > limit:
         return Operation(result, lambda a, b: None if a is None or b is None else (a + b)[:limit])
     return Operation(result, lambda a, b: None if a is None or b is None else a + b)

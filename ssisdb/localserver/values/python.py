@@ -1,4 +1,4 @@
-"""Stored values to and from Python's own types, for the code that makes or reads rows itself."""
+"""Stored values from Python's own types, for the code that makes rows itself."""
 
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -42,23 +42,3 @@ def from_python(value: Any, of: SqlType) -> Value:
     if of.kind is Kind.UNIQUEIDENTIFIER:
         return guid.from_uuid(value)
     return text.from_python(value) if isinstance(value, str) else bytes(value)
-
-
-def to_python(value: Any, of: SqlType) -> Any:
-    """Times lose their seventh decimal."""
-    if value is None:
-        return None
-    if of.kind is Kind.SQL_VARIANT:
-        base, inner = variant.unpack(value)
-        return to_python(inner, base)
-    if of.kind is Kind.BIT:
-        return bool(value)
-    if of.kind in t.DECIMALS or of.kind in t.MONEYS:
-        return decimals.to_decimal(value, of)
-    if of.kind in t.TEMPORALS:
-        ticks, offset = temporal.shown(value, of)
-        moment = temporal.to_datetime(ticks, offset if of.kind is Kind.DATETIMEOFFSET else None)
-        return moment.date() if of.kind is Kind.DATE else moment.time() if of.kind is Kind.TIME else moment
-    if of.kind is Kind.UNIQUEIDENTIFIER:
-        return guid.to_uuid(value)
-    return text.to_python(value) if isinstance(value, str) else value

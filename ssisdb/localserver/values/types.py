@@ -26,7 +26,7 @@ Two values compare only after both are converted to the type that `operators.com
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from ssisdb.localserver.errors import CompileError
+from ssisdb.localserver.errors import CompileError, SqlError
 
 Value = None | int | float | str | bytes
 
@@ -35,6 +35,7 @@ DEFAULT_COLLATION = "SQL_Latin1_General_CP1_CI_AS"
 MAX_PRECISION = 38
 MAX_NARROW_PRECISION = 18  # the digits that always fit SQLite's 64-bit integer
 MAX_BYTES = 8000
+MAX_VALUE_BYTES = 1_000_000_000  # the most that SQLite stores
 
 
 class Kind(Enum):
@@ -261,6 +262,11 @@ _SYNONYMS = {
 def length_limit(kind: Kind) -> int:
     """The greatest length short of MAX."""
     return MAX_BYTES // 2 if kind in UNICODE else MAX_BYTES
+
+
+def check_size(length: int, of: SqlType) -> None:
+    if length * (2 if of.kind in UNICODE else 1) > MAX_VALUE_BYTES:
+        raise SqlError(7119, f"Attempting to grow LOB beyond maximum allowed size of {MAX_VALUE_BYTES} bytes.")
 
 
 def system_type(name: str, arguments: tuple[int, ...] = (), *, default_length: int = 1) -> SqlType | None:

@@ -228,6 +228,7 @@ def test_binary_values_compare_as_if_padded_with_zeros(outcome, expression, expe
     SELECT * FROM OPENJSON('[{"a": 1, "a": 2, "b": {"c": [true, null]}}, 5]') WITH (a int, c bit '$.b.c[0]', b nvarchar(max) AS JSON, s int '$') => 1,True,{"c": [true, null]},NULL; NULL,NULL,NULL,5
     SELECT * FROM OPENJSON('{"n": 1.50, "s": "x\u00e9", "o": {}}') WITH (n varchar(9), s varchar(9), o varchar(9), i char '$.s[0]') => 1.50,xé,NULL,NULL
     SELECT * FROM OPENJSON('{"a": 1}') WITH (b int 'strict $.b') => Msg 13608
+    SELECT a FROM OPENJSON('[{"a": "x"}, {"a": "X"}]') WITH (a char COLLATE Latin1_General_BIN2) WHERE a = 'X' => X
 """)
 def test_openjson_with_a_schema(outcome, expression, expected):
     assert outcome(expression) == expected

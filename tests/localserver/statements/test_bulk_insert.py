@@ -38,6 +38,12 @@ def test_bulk_insert(database, tmp_path, content, options, expected):
     assert transcript(database.connection, script) == expected
 
 
+def test_a_csv_field_may_be_long(database, tmp_path):
+    (tmp_path / "rows.csv").write_text(f'"{"a" * 200_000}"\n')
+    script = f"CREATE TABLE t (s varchar(max)) BULK INSERT t FROM '{tmp_path}/rows.csv' WITH (FORMAT = 'CSV')"
+    assert transcript(database.connection, f"{script} SELECT LEN(s) FROM t") == "200000"
+
+
 def test_triggers_fire_only_on_request_and_unchecked_rows_end_the_trust_in_a_constraint(database, tmp_path):
     (tmp_path / "rows.txt").write_text("1\ta\t1\n2\tb\t2\n")
     load = f"BULK INSERT t FROM '{tmp_path}/rows.txt'"

@@ -216,3 +216,12 @@ def test_single_user_with_rollback_immediate_clears_a_database_for_dropping(sess
     with database.server.connect() as latecomer:
         assert transcript(latecomer, f"USE {name}") == "Msg 924"
     assert transcript(database.connection, f"SELECT n FROM t USE master DROP DATABASE {name}") == "0"
+
+
+def test_min_active_rowversion_stays_behind_what_is_uncommitted(session):
+    """An incremental load that went past it would never see those rows."""
+    writer, reader = session(), session()
+    writer("CREATE TABLE v (n int, version rowversion) INSERT v (n) VALUES (1) BEGIN TRAN INSERT v (n) VALUES (2), (3)")
+    bound = reader("SELECT CAST(MIN_ACTIVE_ROWVERSION() AS bigint)")
+    writer("COMMIT")
+    assert reader(f"SELECT n FROM v WHERE version >= {bound} AND version < MIN_ACTIVE_ROWVERSION()") == "2; 3"

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 import pytds
 
+from ssisdb.localserver.storage.database import Database
 from tests.support.catalog import eventually
 from tests.support.server import ROOT, Server
 from tests.support.transcripts import transcript
@@ -75,6 +76,22 @@ def test_kill_9_amid_commits_loses_none_that_was_acknowledged_and_splits_none(tm
             in_a, in_b = map(int, transcript(connection, "SELECT COUNT(*) FROM a SELECT COUNT(*) FROM b").split("|"))
             assert in_a == in_b >= max(acknowledged)
             assert transcript(connection, "INSERT a OUTPUT inserted.id DEFAULT VALUES") == str(in_a + 1)
+
+
+def test_a_commit_waits_for_the_disk(tmp_path):
+    with closing(Database(5, tmp_path / "user.db")) as database, closing(database.connect()) as connection:
+        assert connection.pragma("synchronous") == 2  # FULL
+
+
+def test_a_sequence_never_falls_behind_the_rows_that_drew_from_it(tmp_path):
+    draw = "INSERT t OUTPUT inserted.n VALUES (NEXT VALUE FOR s)"
+    with Server(tmp_path) as server:
+        with server.connect() as connection:
+            assert transcript(connection, f"CREATE SEQUENCE s START WITH 1 CREATE TABLE t (n bigint) GO {draw}") == "1"
+        server.kill()
+        (tmp_path / "state.sqlite-wal").unlink()  # it is not synced, so a power cut may take it
+        with server.start().connect() as connection:
+            assert transcript(connection, draw) == "2"
 
 
 def refusal(data):

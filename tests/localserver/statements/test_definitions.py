@@ -60,6 +60,7 @@ test_creating_tables = scripts(r"""
     CREATE TABLE t (a varchar(9) UNIQUE) INSERT t VALUES ('a'), (NULL) INSERT t VALUES ('A ') INSERT t VALUES (NULL) => Msg 2627 | Msg 2627
     CREATE TABLE t (a int) CREATE UNIQUE INDEX i ON t (a) WHERE a IS NOT NULL INSERT t VALUES (NULL), (NULL), (1) INSERT t VALUES (1) => Msg 2601
     CREATE TABLE t (a int PRIMARY KEY WITH (IGNORE_DUP_KEY = ON)) INSERT t VALUES (1), (1), (2) SELECT @@ROWCOUNT => 2
+    CREATE TABLE t (a int) CREATE UNIQUE INDEX i ON t (a) WITH (IGNORE_DUP_KEY = ON) ALTER INDEX i ON t SET (IGNORE_DUP_KEY = OFF) INSERT t VALUES (1), (1) => Msg 2601
     CREATE TABLE t (a varchar(2)) INSERT t VALUES ('abc') INSERT t VALUES ('ab   ') SELECT a FROM t => Msg 2628 | ab
     CREATE TABLE t (a int, v rowversion) INSERT t (a) VALUES (1) DECLARE @v binary(8) = (SELECT v FROM t) UPDATE t SET a = 2 SELECT COUNT(*) FROM t WHERE v > @v => 1
     CREATE TABLE t (a int, b AS GETDATE() PERSISTED) => Msg 4936
@@ -85,6 +86,9 @@ test_altering_tables = scripts(
     DROP TABLE IF EXISTS absent, t SELECT COUNT(*) FROM sys.objects => 0
     EXEC sp_MSforeachtable 'DELETE ?', @command2 = 'PRINT ''?''' SELECT COUNT(*) FROM t => '[dbo].[t]' | 0
     UPDATE STATISTICS t CHECKPOINT UPDATE STATISTICS absent => Msg 2706
+    GOTO later UPDATE STATISTICS t later: PRINT 'a' => 'a'
+    CREATE TRIGGER g ON t AFTER DELETE AS PRINT 'fired' GO UPDATE STATISTICS t DISABLE TRIGGER g ON t DELETE t PRINT 'a' => 'a'
+    EXEC sp_rename 'master.dbo.t', 'u' SELECT name FROM sys.tables => Msg 15225 | t
     """,
     "CREATE TABLE t (a int CONSTRAINT pk PRIMARY KEY, b varchar(9)) INSERT t VALUES (1, '10'), (2, '10')",
 )
@@ -131,3 +135,9 @@ def test_several_databases(database):
         GO DROP DATABASE {other} GO SELECT * FROM {other}..t GO USE {other} GO SELECT * FROM linked.db.dbo.t"""
     expected = f"A,1 | Msg 3702 | {other},2 | Msg 3906 | Msg 208 | Msg 911 | Msg 40514"
     assert transcript(database.connection, script) == expected
+
+
+def test_openjson_gives_json_under_any_collation(database):
+    script = f"""ALTER DATABASE {database.name} COLLATE Latin1_General_CS_AS
+        GO SELECT a FROM OPENJSON('{{"a": [1]}}') WITH (a nvarchar(max) AS JSON)"""
+    assert transcript(database.connection, script) == "[1]"

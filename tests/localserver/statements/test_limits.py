@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ssisdb.localserver.interpreter.running import as_sql_error
 from tests.support.transcripts import transcript
 
 INTERNAL_ERROR = "Msg 3624"
@@ -22,6 +23,8 @@ INTERNAL_ERROR = "Msg 3624"
         ("DECLARE @n int = 0 " + "SET @n += 1 " * 3000 + "SELECT @n", "3000"),
         (f"CREATE TABLE t ({', '.join(f'c{n} bit' for n in range(1025))})", "Msg 1702"),
         ("DECLARE @s nvarchar(max) = REPLICATE(CAST(' ' AS nvarchar(max)), 33 * 1024 * 1024) EXEC (@s)", "Msg 40514"),
+        (f"CREATE PROC p {', '.join(f'@p{n} int' for n in range(2101))} AS RETURN", "Msg 180"),
+        (f"SELECT 1 FROM {', '.join(f'sys.schemas s{n}' for n in range(65))}", "- | Msg 40514"),
         ("CREATE PROC p AS EXEC ('EXEC p') GO EXEC p", "Msg 217"),
     ],
     ids=lambda value: value[:24],
@@ -29,6 +32,21 @@ INTERNAL_ERROR = "Msg 3624"
 def test_limits(database, script, expected):
     assert transcript(database.connection, script) == expected
     assert database.value("SELECT 1") == 1
+
+
+@pytest.mark.slow
+def test_concatenation_stops_at_the_size_of_one_value(database):
+    script = "DECLARE @s nvarchar(max) = REPLICATE(CAST('a' AS nvarchar(max)), 250000001) SET @s += @s SELECT LEN(@s)"
+    assert transcript(database.connection, script) == "Msg 7119 | 250000001"
+
+
+def test_an_internal_fault_logs_its_place_and_not_its_text(caplog):
+    try:
+        int("Secret".lower())
+    except ValueError as fault:
+        assert "secret" in as_sql_error(None, fault).message
+    assert "test_limits.py" in caplog.text
+    assert "secret" not in caplog.text
 
 
 def mutated_scripts(count):

@@ -156,6 +156,23 @@ def test_a_broken_handshake_ends_only_its_connection(server):
         assert client.answers()
 
 
+def test_a_login_in_another_language_is_refused(server):
+    """It would read dates in another order."""
+    data = bytearray(login(server.password))
+    struct.pack_into("<HH", data, 64, len(data), 7)
+    with Client(server, logged_in=False) as client:
+        client.ask(MessageType.PRELOGIN, PRELOGIN)
+        reply = client.ask(MessageType.LOGIN, data + "British".encode("utf-16-le"))
+    assert "The language British is not supported".encode("utf-16-le") in reply
+
+
+def test_a_call_has_at_most_2100_parameters():
+    call = HEADERS + long_text("p") + bytes(2) + argument(t.INT, 1) * 2100
+    assert len(requests.read_calls(call)[0].arguments) == 2100
+    with pytest.raises(SqlError, match="Msg 8003"):
+        requests.read_calls(call + argument(t.INT, 1))
+
+
 def test_no_request_runs_before_a_login(server):
     with Client(server, logged_in=False) as client:
         assert client.run("SELECT 1") is None

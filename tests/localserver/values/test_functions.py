@@ -140,6 +140,7 @@ def test_cultures(connection, expression, expected):
     JSON_VALUE('{}', 'a') => Msg 13607
     JSON_QUERY('{"a": [1, 2]}', '$.a') => [1, 2]
     CONCAT(ISJSON('[1]'), ISJSON('1'), ISJSON('[1,]'), ISJSON('[NaN]'), ISJSON('{} x')) => 10000
+    CONCAT(ISJSON('[]', ARRAY), ISJSON('[]', OBJECT), ISJSON('1', SCALAR), ISJSON('true', VALUE)) => 1011
     JSON_MODIFY('{"a":1}', '$.b', 'x"') => {"a":1,"b":"x\""}
     JSON_MODIFY('{"a":1,"b":2}', '$.b', NULL) => {"a":1}
     JSON_MODIFY('{"a":[1]}', 'append $.a', 2) => {"a":[1,2]}

@@ -60,6 +60,15 @@ def test_arithmetic(connection, expression, expected):
     'a ' LIKE 'a' => true
     N'a ' LIKE N'a' => false
     'a[' LIKE 'a[' => false
+    ']' LIKE '[a!]]' ESCAPE '!' => true
+    'b' LIKE '[a!-c]' ESCAPE '!' => false
+    '^' LIKE '[!^]' ESCAPE '!' => true
+    '!' LIKE '[!^]' ESCAPE '!' => false
+    '-' LIKE '[a-]' => true
+    CAST(1 AS decimal(38, 0)) = 1.4 => false
+    CAST(-1 AS decimal(38, 0)) IN (2.5, -1.0) => true
+    CAST(REPLICATE('9', 38) AS decimal(38, 0)) > CAST(0.5 AS decimal(38, 38)) => true
+    (SELECT COUNT(*) FROM (SELECT SUM(x) s FROM (VALUES (1.00)) v (x)) w WHERE s < 1.004 AND s > 0.996) = 1 => true
 """)
 def test_comparisons(connection, expression, expected):
     assert answer(connection, f"IIF({expression}, 'true', 'false')", expected) == expected

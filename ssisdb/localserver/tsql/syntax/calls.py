@@ -54,6 +54,8 @@ def builtin(cursor: Cursor) -> nodes.Expression:
     given = () if star or cursor.at(")") else cursor.separated(lambda: expressions.expression(cursor))
     if name in _TAKE_A_DATE_PART and given:
         given = (_date_part(name, given[0], cursor), *given[1:])
+    if name == "ISJSON" and len(given) == 2 and isinstance(given[1], nodes.ColumnName):
+        given = (given[0], nodes.Literal("string", ".".join(given[1].parts)))
     cursor.expect(")")
     ignores_nulls = cursor.accept("IGNORE", "NULLS")
     cursor.accept("RESPECT", "NULLS")

@@ -8,7 +8,7 @@ _ADDITIVE = frozenset("+-&|^")
 _MULTIPLICATIVE = frozenset("*/%")
 _COMPARISONS = {"=": "=", "<>": "<>", "!=": "<>", "<": "<", "<=": "<=", ">": ">", ">=": ">=", "!<": ">=", "!>": "<="}
 _AFTER_A_VALUE = {*_ADDITIVE, *_MULTIPLICATIVE, *_COMPARISONS, "IS", "IN", "LIKE", "BETWEEN", "COLLATE", "AT", "."}
-_LITERALS: dict[TokenKind, nodes.LiteralKind] = {
+LITERALS: dict[TokenKind, nodes.LiteralKind] = {
     TokenKind.NUMBER: "number",
     TokenKind.STRING: "string",
     TokenKind.NSTRING: "nstring",
@@ -64,8 +64,8 @@ def _factor(cursor: Cursor) -> nodes.Expression:
 
 def primary(cursor: Cursor) -> nodes.Expression:
     token = cursor.token
-    if token.kind in _LITERALS:
-        return nodes.Literal(_LITERALS[token.kind], cursor.advance().text)
+    if token.kind in LITERALS:
+        return nodes.Literal(LITERALS[token.kind], cursor.advance().text)
     if token.kind is TokenKind.VARIABLE:
         cursor.advance()
         return nodes.Call(token.text.upper()) if token.text.startswith("@@") else nodes.Variable(token.text)

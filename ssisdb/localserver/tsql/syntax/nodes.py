@@ -303,6 +303,7 @@ class TableName(Source):
 class JsonColumn(Node):
     name: str
     type: TypeName
+    collation: str | None
     path: str | None
     as_json: bool
 

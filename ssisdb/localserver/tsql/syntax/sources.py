@@ -164,10 +164,9 @@ def _function(cursor: Cursor, name: nodes.ObjectName) -> nodes.Source:
 
 def _json_column(cursor: Cursor) -> nodes.JsonColumn:
     name, declared = cursor.name(), names.type_name(cursor)
-    if cursor.accept("COLLATE"):
-        cursor.name()
+    collation = cursor.name() if cursor.accept("COLLATE") else None
     path = cursor.string() if cursor.token.is_string else None
-    return nodes.JsonColumn(name, declared, path, cursor.accept("AS", "JSON"))
+    return nodes.JsonColumn(name, declared, collation, path, cursor.accept("AS", "JSON"))
 
 
 def _xml_nodes(cursor: Cursor, target: nodes.Expression) -> nodes.XmlNodes:

@@ -75,7 +75,8 @@ def _from_exact(source: SqlType, target: SqlType) -> Converter | None:
             return lambda value: single(unpack(value) / unit)
         return lambda value: unpack(value) / unit
     (low, high), (source_low, source_high) = bounds(target), bounds(source)
-    if source.scale == target.scale and source.is_wide == target.is_wide and low <= source_low <= source_high <= high:
+    same_form = source.scale == target.scale and decimals.packed_size(source) == decimals.packed_size(target)
+    if same_form and low <= source_low <= source_high <= high:
         return None
     factor = 10 ** abs(target.scale - source.scale)
     grows, wide_source, wide_target = target.scale >= source.scale, source.is_wide, target.is_wide

@@ -15,9 +15,8 @@ from ssisdb.localserver.values import collation, decimals, guid, temporal, text,
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.conversions.to_binary import to_bytes
 from ssisdb.localserver.values.functions.call import Binder, Call
-from ssisdb.localserver.values.functions.strings import MAX_VALUE_BYTES, check_size
 from ssisdb.localserver.values.operation import Operation
-from ssisdb.localserver.values.types import Kind, SqlType
+from ssisdb.localserver.values.types import MAX_VALUE_BYTES, Kind, SqlType, check_size
 
 _ALGORITHMS = {"MD5": "md5", "SHA": "sha1", "SHA1": "sha1", "SHA2_256": "sha256", "SHA2_512": "sha512"}
 _GZIP = 16 + zlib.MAX_WBITS

@@ -4,8 +4,8 @@ from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.values import collation, like
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.functions.call import Binder, Call, count_type, longest, unbounded
-from ssisdb.localserver.values.functions.strings import check_size
 from ssisdb.localserver.values.operation import Operation
+from ssisdb.localserver.values.types import check_size
 
 _SOUNDS = {
     letter: str(code)

@@ -22,17 +22,10 @@ from ssisdb.localserver.values.functions.call import (
     unbounded,
 )
 from ssisdb.localserver.values.operation import Operation
-from ssisdb.localserver.values.types import Kind, SqlType
-
-MAX_VALUE_BYTES = 1_000_000_000  # the most that SQLite stores
+from ssisdb.localserver.values.types import Kind, SqlType, check_size
 
 _NAME_PART = re.compile(r'\[((?:[^\]]|\]\])*+)\]|"((?:[^"]|"")*+)"|([^.\["\]]*+)')
 _QUOTES = {**{quote: quote * 2 for quote in "'\"`"}, **{end: pair for pair in ("[]", "()", "<>", "{}") for end in pair}}
-
-
-def check_size(length: int, of: SqlType) -> None:
-    if length * (2 if of.kind in t.UNICODE else 1) > MAX_VALUE_BYTES:
-        raise SqlError(7119, f"Attempting to grow LOB beyond maximum allowed size of {MAX_VALUE_BYTES} bytes.")
 
 
 def _mapping(run: Callable[[str], str]) -> Binder:
@@ -167,6 +160,7 @@ def _concat(call: Call) -> Operation:
     def run(*values: Any) -> Any:
         parts = [convert(value) for convert, value in zip(converters, values, strict=True) if value is not None]
         separator = parts.pop(0) if separated and values[0] is not None else ""
+        check_size(sum(map(len, parts)), result)
         return cut(separator.join(parts), result)
 
     return Operation(result, run)
