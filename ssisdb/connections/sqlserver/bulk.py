@@ -4,10 +4,11 @@ import struct
 from typing import TYPE_CHECKING
 
 from ssisdb.connections.link import Block, DatabaseError, Field, LoadOptions
+from ssisdb.connections.sqlserver.collations import code_page_of
 from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows
 from ssisdb.connections.sqlserver.response import Token, declared
 from ssisdb.connections.sqlserver.stream import BULK
-from ssisdb.connections.sqlserver.wire_types import UTF_16, WireType, code_page_of, wire_type_for
+from ssisdb.connections.sqlserver.wire_types import UTF_16, WireType, wire_type_for
 from ssisdb.connections.statement import bracketed, parse_statement
 from ssisdb.datatypes.types import DataType, Kind
 

@@ -34,9 +34,7 @@ class Token(IntEnum):
     ROW = 0xD1
     SPARSE_ROW = 0xD2  # NBCROW
     ENVIRONMENT = 0xE3
-    DONE = 0xFD
-    DONE_PROCEDURE = 0xFE
-    DONE_IN_PROCEDURE = 0xFF
+    DONE = 0xFD  # DONEPROC and DONEINPROC follow it, and are read alike.
 
 
 @dataclass(frozen=True, slots=True)

@@ -114,6 +114,8 @@ class Stream(Reader):
                 parts.append(packet)
                 have += len(packet)
                 heard = time.monotonic()
+                if not self.ended:  # A server that is never silent must be stoppable too.
+                    self._waiting(0)
             if seconds is not None and have > before and time.monotonic() - start > seconds:
                 break
         self.data, self.position = b"".join(parts), 0

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from pytds.collate import lcid2charset, sortid2charset
-
+from ssisdb.connections.sqlserver.collations import code_page_of
 from ssisdb.connections.sqlserver.stream import Reader
 from ssisdb.datatypes.types import DataType, Kind
 
@@ -175,15 +174,6 @@ def time_bytes(scale: int) -> int:
 
 def _code_page(name: str, collation: bytes) -> int:
     return 0 if not collation else UTF_16 if name.startswith("n") else code_page_of(collation)
-
-
-@lru_cache(maxsize=64)
-def code_page_of(collation: bytes) -> int:
-    flags, sort_id = struct.unpack("<IB", collation)
-    if flags & 1 << 26:
-        return 65001
-    charset = (sortid2charset(sort_id) if sort_id else lcid2charset(flags & 0xFFFFF)).upper()
-    return int(charset[2:]) if charset.startswith("CP") else 1252
 
 
 _PLAIN_INFO = {

@@ -1,5 +1,7 @@
 """Values keep every digit on the way to the server and back, by the column and by the single value."""
 
+import struct
+import threading
 from contextlib import closing
 from datetime import timedelta, timezone
 from decimal import Decimal
@@ -8,13 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssisdb.cancellation import Cancellation
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.link import Argument, Block, LoadOptions, Parameter
 from ssisdb.connections.sqlserver import decoding
 from ssisdb.connections.sqlserver.link import SqlServerLink
+from ssisdb.connections.sqlserver.stream import Reader
+from ssisdb.connections.sqlserver.wire_types import read_type
 from ssisdb.connections.statement import parse_statement
 from ssisdb.datatypes.columns import from_python, to_python
 from ssisdb.datatypes.moments import datetime_at, seventh_digit, time_at, with_seventh_digit
+from ssisdb.errors import Canceled
 from tests.support.named_server import new_database
 
 ROW_TOKENS = st.sampled_from([0xD1, 0xD2, 0xD1D1, 0x04D1, 0x00D2])  # bytes that look like the start of a row
@@ -144,3 +150,30 @@ def test_a_query_left_half_read_is_canceled(link):
     assert next(blocks).height == 0 < next(blocks).height
     blocks.close()
     assert link.run("SELECT 5").first.rows == [(5,)]
+
+
+def test_a_stop_reaches_a_batch_that_is_never_silent(link, monkeypatch):
+    monkeypatch.setattr(link, "cancellation", Cancellation())
+    threading.Timer(0.2, link.cancellation.request).start()
+    end = "DECLARE @end datetime2 = DATEADD(second, 10, SYSDATETIME())"
+    with pytest.raises(Canceled):
+        link.run(f"{end}; WHILE SYSDATETIME() < @end RAISERROR ('busy', 0, 1) WITH NOWAIT")
+
+
+@pytest.mark.parametrize(
+    ("locale", "sort_order", "code_page"),
+    [
+        pytest.param(0x409, 52, 1252, id="SQL_Latin1_General_CP1"),
+        pytest.param(0x409, 45, 850, id="SQL_Latin1_General_CP850_BIN2"),
+        pytest.param(0x409, 210, 1252, id="SQL_EBCDIC037_CP1"),
+        pytest.param(0x1040E, 0, 1250, id="Hungarian_Technical"),
+        pytest.param(0x20804, 0, 936, id="Chinese_PRC_Stroke"),
+        pytest.param(0x30404, 0, 950, id="Chinese_Taiwan_Bopomofo"),
+        pytest.param(0x81A, 0, 1250, id="Serbian_Latin"),
+        pytest.param(0x201A, 0, 1251, id="Bosnian_Cyrillic"),
+        pytest.param(0x4000419, 0, 65001, id="Cyrillic_General_UTF8"),
+    ],
+)
+def test_a_collation_gives_its_code_page(locale, sort_order, code_page):
+    varchar = struct.pack("<BHIB", 0xA7, 10, locale, sort_order)
+    assert read_type(Reader(varchar)).code_page == code_page
