@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import fields
-from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from ssisdb.catalog.codes import MessageType, ObjectType, Status
-from ssisdb.catalog.connection import CatalogError, Reply, Row, ThreadConnections, output, typed
+from ssisdb.catalog.connection import CatalogError, Client, Reply, Row, output, typed
 from ssisdb.catalog.records import Deployed, Execution, ExecutionFailed, Message, Statistic
 from ssisdb.catalog.values import as_variant, data_type_of, value_text
 from ssisdb.datatypes.types import VariableType
@@ -43,31 +42,19 @@ EXEC catalog.deploy_packages @folder, @project, @packages, @operation_id OUTPUT;
 SELECT @operation_id;"""
 
 
-class Catalog:
+class Catalog(Client):
     """Any thread may call. A package is named FOLDER/PROJECT/X.dtsx, a project FOLDER/PROJECT.
 
     Methods raise CatalogError, whose `number` is the 27xxx number, if the catalog refuses.
     """
 
-    def __init__(self, connection_string: str) -> None:
-        self._connections = ThreadConnections(connection_string)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._connections.close()
-
     def call(self, procedure: str, /, **arguments: object) -> Reply:
         """Call any procedure of the schema `catalog`."""
-        return self._connections.mine().call(f"catalog.{procedure}", **arguments)
+        return self._connection().call(f"catalog.{procedure}", **arguments)
 
     def rows(self, sql: str, /, **values: object) -> list[Row]:
         """Run a query in which `@name` stands for each value."""
-        return [tuple(map(_portable, row)) for row in self._connections.mine().rows(sql, **values)]
+        return self._connection().rows(sql, **values)
 
     def create_folder(self, name: str) -> None:
         """Does nothing if the folder exists."""
@@ -303,7 +290,7 @@ class Catalog:
 
     def _wait(self, operation_id: int, seconds: float | None, *, fail_unserved: bool) -> None:
         milliseconds = None if seconds is None else round(seconds * 1000)
-        self._connections.mine().call(
+        self._connection().call(
             "ssis_queue.wait_for_end",
             operation_id=operation_id,
             timeout_ms=typed(milliseconds, "bigint"),
@@ -332,13 +319,6 @@ class Catalog:
                 raise
             return False
         return True
-
-
-def _portable(value: object) -> object:
-    """pytds's own time zones can be neither copied nor pickled."""
-    if isinstance(value, datetime) and (offset := value.utcoffset()) is not None:
-        return value.replace(tzinfo=timezone(offset))
-    return value
 
 
 def _execution(row: Row) -> Execution:

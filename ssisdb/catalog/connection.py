@@ -6,12 +6,15 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from typing import Any, Self
 
 from pytds import tds_base, tds_types
 
-from ssisdb.connections import login
+from ssisdb.catalog.broken_text import mend_long_text, mend_short_text
 from ssisdb.connections.connection_string import ConnectionString
+from ssisdb.connections.link import ConnectError
+from ssisdb.connections.login import log_in
 from ssisdb.errors import SsisError
 
 DEFAULT_DATABASE = "SSISDB"
@@ -66,6 +69,9 @@ class ServerMessage:
         return self.severity > 10
 
 
+Item = Columns | Row | RowCount | ServerMessage
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     results: list[list[Row]]
@@ -89,9 +95,10 @@ class Connection:
     def open(self) -> Self:
         if self._tds is None:
             try:
-                self._tds = login.log_in(self._options, self._timeout)
-            except login.ConnectError as error:
+                self._tds = log_in(self._options, self._timeout)
+            except ConnectError as error:
                 raise Unreachable(str(error), error.number) from None
+            mend_short_text(self._tds.main_session)
         return self
 
     def close(self) -> None:
@@ -113,17 +120,15 @@ class Connection:
     def rows(self, sql: str, /, **values: object) -> list[Row]:
         return self.execute(sql, **values)[0]
 
-    def stream(self, sql: str, /, **values: object) -> Iterator[Columns | Row | RowCount | ServerMessage]:
+    def stream(self, sql: str, /, **values: object) -> Iterator[Item]:
         """Yield all that the server answers, as it arrives. Its errors are yielded too, not raised."""
         return self._exchange(None, values, sql)
 
-    def _exchange(
-        self, procedure: str | None, values: Mapping[str, object], sql: str = ""
-    ) -> Iterator[Columns | Row | RowCount | ServerMessage]:
+    def _exchange(self, procedure: str | None, values: Mapping[str, object], sql: str = "") -> Iterator[Item]:
         session = self.open()._tds.main_session
+        parameters = [_parameter(session, name, value) for name, value in values.items()]
         finished = False
         try:
-            parameters = [session.make_param(f"@{name}", _typed(value)) for name, value in values.items()]
             if procedure:
                 session.submit_rpc(procedure, parameters)
             elif parameters:
@@ -142,8 +147,8 @@ class Connection:
                 self.close()
 
 
-class ThreadConnections:
-    """A connection for each thread that asks."""
+class Client:
+    """Any thread may call, and gets a connection of its own."""
 
     def __init__(self, connection_string: str, timeout: float | None = None) -> None:
         self._options = catalog_options(connection_string)
@@ -151,7 +156,13 @@ class ThreadConnections:
         self._lock = threading.Lock()
         self._connections: dict[threading.Thread, Connection] = {}
 
-    def mine(self) -> Connection:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _connection(self) -> Connection:
         thread = threading.current_thread()
         with self._lock:
             if thread not in self._connections:
@@ -185,11 +196,21 @@ def typed(value: object, sql_type: str) -> object:
     return tds_base.Param(type=tds_types.sql_type_by_declaration(sql_type), value=value)
 
 
-def _typed(value: object) -> object:
-    return typed(value, "varbinary(max)") if isinstance(value, bytes) else value
+def _parameter(session: Any, name: str, value: object) -> Any:
+    try:
+        return session.make_param(f"@{name}", typed(value, "varbinary(max)") if isinstance(value, bytes) else value)
+    except tds_base.DataError:  # Its text quotes the value.
+        raise CatalogError(f"The {type(value).__name__} in @{name} cannot be sent to the server.") from None
 
 
-def _read(session: Any) -> Iterator[Columns | Row | RowCount | ServerMessage]:
+def _portable(value: object) -> object:
+    """pytds's own time zones can be neither copied nor pickled."""
+    if isinstance(value, datetime) and (offset := value.utcoffset()) is not None:
+        return value.replace(tzinfo=timezone(offset))
+    return value
+
+
+def _read(session: Any) -> Iterator[Item]:
     # pytds's cursor raises only if a DONE token carries the error flag, and then drops the rest of the reply.
     session.begin_response()
     session.return_value_index = 0
@@ -198,9 +219,11 @@ def _read(session: Any) -> Iterator[Columns | Row | RowCount | ServerMessage]:
         token = session.get_token_id()
         session.process_token(token)
         if token in _ROW_TOKENS:
-            yield tuple(session.row)
+            yield tuple(map(_portable, session.row))
         elif token == tds_base.TDS7_RESULT_TOKEN:
             columns = session.res_info.columns
+            for column in columns:
+                mend_long_text(column)
             yield Columns(
                 tuple(column.column_name for column in columns),
                 tuple(type(column.serializer).__name__.removesuffix("Serializer") for column in columns),
@@ -218,16 +241,24 @@ def _read(session: Any) -> Iterator[Columns | Row | RowCount | ServerMessage]:
             )
 
 
-def _collect(items: Iterator[Columns | Row | RowCount | ServerMessage]) -> list[list[Row]]:
+def _collect(items: Iterator[Item]) -> list[list[Row]]:
     results: list[list[Row]] = []
-    errors = []
-    for item in items:
+    for item in checked(items):
         if isinstance(item, tuple):
             results[-1].append(item)
         elif isinstance(item, Columns):
             results.append([])
-        elif isinstance(item, ServerMessage) and item.is_error:
+    return results
+
+
+def checked(items: Iterator[Item]) -> Iterator[Item]:
+    """Pass a reply on, and raise its errors as one when it has ended."""
+    errors = []
+    for item in items:
+        if isinstance(item, ServerMessage) and item.is_error:
             errors.append(item)
+        else:
+            yield item
     if errors:
         first = errors[0]
         in_text = _NUMBER_IN_TEXT.match(first.text)
@@ -236,4 +267,3 @@ def _collect(items: Iterator[Columns | Row | RowCount | ServerMessage]) -> list[
         if first.number in _NO_SUCH_OBJECT and _OF_THE_CATALOG.search(first.text):
             text += " If this database has no catalog yet, run `ssisdb install`."
         raise (Unreachable if passing else CatalogError)(text, int(in_text[1]) if in_text else first.number)
-    return results

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from types import SimpleNamespace
 
-from ssisdb.catalog.connection import CatalogError, Columns, Connection, ServerMessage
+from ssisdb.catalog.connection import Columns, Connection, checked
 
 Record = SimpleNamespace
 
@@ -16,14 +16,10 @@ class NamedQueries:
 
     def __call__(self, connection: Connection, name: str, /, **values: object) -> list[Record]:
         names: tuple[str, ...] = ()
-        records, errors = [], []
-        for item in connection.stream(self._texts[name], **values):
+        records = []
+        for item in checked(connection.stream(self._texts[name], **values)):
             if isinstance(item, tuple):
                 records.append(Record(**dict(zip(names, item, strict=True))))
             elif isinstance(item, Columns):
                 names = item.names
-            elif isinstance(item, ServerMessage) and item.is_error:
-                errors.append(item)
-        if errors:
-            raise CatalogError(errors[0].text, errors[0].number)
         return records

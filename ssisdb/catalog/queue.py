@@ -1,7 +1,6 @@
 """The agent's calls to the catalog, one for each procedure of the ssis_queue schema.
 
-Any thread may call, and gets a connection of its own. Each call raises Unreachable if it should be tried again, and is
-safe to repeat with the same arguments.
+Each call raises Unreachable if it should be tried again, and is safe to repeat with the same arguments.
 """
 
 import getpass
@@ -20,7 +19,7 @@ import psutil
 
 from ssisdb.catalog import levels, sealing
 from ssisdb.catalog.codes import ObjectType, OperationType, Status
-from ssisdb.catalog.connection import CatalogError, Row, ThreadConnections, Unreachable, typed
+from ssisdb.catalog.connection import CatalogError, Client, Row, Unreachable, typed
 from ssisdb.catalog.sources import migration_names
 from ssisdb.catalog.values import read_value
 from ssisdb.catalog.work import (
@@ -59,25 +58,24 @@ class Heartbeat:
     queue_age_seconds: float
 
 
-class Queue:
+class Queue(Client):
     """One run of one agent."""
 
-    def __init__(self, connection_string: str, *, lease_seconds: float = 15.0, timeout: float = REPLY_SECONDS) -> None:
+    def __init__(self, connection_string: str, *, lease_seconds: float = 15.0) -> None:
+        super().__init__(connection_string, REPLY_SECONDS)
         self.session_id = uuid.uuid4()
         self._lease_seconds = lease_seconds
-        self._timeout = timeout
-        self._connections = ThreadConnections(connection_string, timeout)
         self._claiming = threading.Lock()
         self._claim_number = 1
 
     def _call(self, procedure: str, /, **arguments: object) -> list[list[Row]]:
-        return self._connections.mine().call(f"ssis_queue.{procedure}", session_id=self.session_id, **arguments).results
+        return self._connection().call(f"ssis_queue.{procedure}", session_id=self.session_id, **arguments).results
 
     def register(self, workers: int, name: str | None = None) -> Registration:
         """Join catalog.worker_agents. Raises a plain SsisError if the schema is not this release's."""
         known = migration_names()
         memory, swap = psutil.virtual_memory(), psutil.swap_memory()
-        installed = {row[0] for row in self._connections.mine().call("ssis_queue.list_migrations").results[0]}
+        installed = {row[0] for row in self._connection().call("ssis_queue.list_migrations").results[0]}
         if installed - known:
             raise SsisError("The catalog's schema is newer than this agent. Upgrade ssisdb on this machine.")
         if known - installed:
@@ -101,7 +99,7 @@ class Queue:
 
         Waiting takes nothing, so an agent that dies in this call strands nothing.
         """
-        milliseconds = round(min(seconds, self._timeout * 0.8) * 1000)
+        milliseconds = round(min(seconds, REPLY_SECONDS * 0.8) * 1000)
         found = self._call("wait_for_work", slots=slots, wait_ms=milliseconds, look_ms=LOOK_MILLISECONDS)
         return bool(found[0][0][0])
 
@@ -206,9 +204,6 @@ class Queue:
         """Sign off. Whatever this agent still holds has ended unexpectedly."""
         self._call("leave")
 
-    def close(self) -> None:
-        self._connections.close()
-
     def _work(self, row: Row, values: list[Row], overrides: list[Row], taps: list[Row]) -> Work:
         operation_id, kind, folder, project, package, version, user, parent_id, minutes, level, events, profile = row
         common: dict[str, Any] = {
@@ -286,8 +281,7 @@ def _key_explained() -> Iterator[None]:
             raise
         raise CatalogError(
             "This server cannot open the database's master key (error 15581), as after a restore or a failover. Run "
-            "once: OPEN MASTER KEY DECRYPTION BY PASSWORD = '...'; "
-            "ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;",
+            f"once: {sealing.REPAIR_MASTER_KEY}",
             error.number,
         ) from None
 

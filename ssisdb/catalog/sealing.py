@@ -4,6 +4,9 @@ import os
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+REPAIR_MASTER_KEY = (
+    "OPEN MASTER KEY DECRYPTION BY PASSWORD = '...'; ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;"
+)
 _NONCE_BYTES = 12
 
 

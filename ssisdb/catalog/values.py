@@ -4,6 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from ssisdb.catalog.connection import typed
+from ssisdb.datatypes.code_pages import utf16_length
 from ssisdb.datatypes.types import VariableType
 from ssisdb.errors import SsisError
 
@@ -45,8 +46,8 @@ def as_variant(value: object) -> object:
     """Prepare a value for a parameter of type sql_variant."""
     if not isinstance(value, str):
         return value
-    if len(value.encode("utf-16-le", "surrogatepass")) > 2 * LONGEST_TEXT:
-        raise SsisError(f"A value in the catalog holds at most {LONGEST_TEXT} characters, not {len(value)}.")
+    if utf16_length(value) > LONGEST_TEXT:
+        raise SsisError(f"A value in the catalog holds at most {LONGEST_TEXT} characters, not {utf16_length(value)}.")
     return typed(value, f"nvarchar({LONGEST_TEXT})")
 
 

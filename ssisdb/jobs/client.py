@@ -3,10 +3,9 @@
 import time
 from collections import defaultdict
 from datetime import datetime
-from typing import Self
 from uuid import UUID
 
-from ssisdb.catalog.connection import CatalogError, Row, ThreadConnections
+from ssisdb.catalog.connection import CatalogError, Client, Row
 from ssisdb.jobs.records import HistoryRow, Job, Outcome
 
 _LONGEST_PAUSE_SECONDS = 0.5
@@ -29,28 +28,16 @@ SELECT TOP (@limit)
 FROM ssis_jobs.job_history"""
 
 
-class Jobs:
+class Jobs(Client):
     """Any thread may call. Methods raise CatalogError if the catalog refuses."""
-
-    def __init__(self, connection_string: str) -> None:
-        self._connections = ThreadConnections(connection_string)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._connections.close()
 
     def start(self, name: str, step: str | None = None) -> None:
         """Does not wait. With no agent running, the job waits for one."""
-        self._connections.mine().call("ssis_jobs.sp_start_job", job_name=name, step_name=step)
+        self._connection().call("ssis_jobs.sp_start_job", job_name=name, step_name=step)
 
     def stop(self, name: str) -> None:
         """Does not wait."""
-        self._connections.mine().call("ssis_jobs.sp_stop_job", job_name=name)
+        self._connection().call("ssis_jobs.sp_stop_job", job_name=name)
 
     def run(self, name: str, step: str | None = None) -> list[HistoryRow]:
         """Start a job, wait for its end, and return the rows of that run: oldest first, so its outcome last."""
@@ -94,7 +81,7 @@ class Jobs:
         raise CatalogError(f"The job {name} does not exist, or you may not see it. `ssisdb jobs` lists them.")
 
     def _rows(self, sql: str, /, **values: object) -> list[Row]:
-        return self._connections.mine().rows(sql, **values)
+        return self._connection().rows(sql, **values)
 
     def list(self) -> list[Job]:
         """By name. The next run is worked out here, so that it shows before an agent has planned it."""

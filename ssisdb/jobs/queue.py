@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from ssisdb.catalog.connection import Row, ThreadConnections, typed
+from ssisdb.catalog.connection import Client, Row, typed
 from ssisdb.catalog.queue import REPLY_SECONDS
 from ssisdb.jobs.command import CatalogRun
 from ssisdb.jobs.plan import Advance, Plan
@@ -30,14 +30,13 @@ class Poll:
     plans: Sequence[Plan]  # those to advance
 
 
-class JobQueue:
+class JobQueue(Client):
     def __init__(self, connection_string: str, session_id: UUID) -> None:
+        super().__init__(connection_string, REPLY_SECONDS)
         self._session_id = session_id
-        self._connections = ThreadConnections(connection_string, REPLY_SECONDS)
 
     def _call(self, procedure: str, /, **arguments: object) -> list[list[Row]]:
-        connection = self._connections.mine()
-        return connection.call(f"ssis_queue.{procedure}", session_id=self._session_id, **arguments).results
+        return self._connection().call(f"ssis_queue.{procedure}", session_id=self._session_id, **arguments).results
 
     def join(self, timezone: str | None, offset_minutes: int | None) -> None:
         self._call("join_jobs", timezone=timezone, offset_minutes=typed(offset_minutes, "int"))

@@ -45,10 +45,14 @@ class Step:
     execution_status: int | None
     execution_errors: str
 
+    @property
+    def binary_job_id(self) -> str:
+        return f"0x{self.job_id.bytes_le.hex().upper()}"
+
     def expanded(self, text: str | None) -> str:
         """Replace each token, such as $(ESCAPE_SQUOTE(JOBNAME))."""
         values = {
-            "JOBID": f"0x{self.job_id.bytes_le.hex().upper()}",
+            "JOBID": self.binary_job_id,
             "JOBNAME": self.job_name,
             "STEPID": str(self.step_id),
             "STEPNAME": self.step_name,

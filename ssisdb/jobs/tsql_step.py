@@ -83,7 +83,7 @@ def _connect(step: Step, settings: Settings) -> SqlServerLink:
     if target.odbc:
         raise SsisError("A T-SQL step needs localhost mapped to a SQL Server, not to a DSN or another ODBC driver.")
     # Monitoring scripts find a job's sessions by this name.
-    name = f"SQLAgent - TSQL JobStep (Job 0x{step.job_id.bytes_le.hex().upper()} : Step {step.step_id})"
+    name = f"SQLAgent - TSQL JobStep (Job {step.binary_job_id} : Step {step.step_id})"
     return SqlServerLink(target.options.updated({"Database": step.database_name, "Application Name": name}))
 
 

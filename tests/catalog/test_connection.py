@@ -33,3 +33,24 @@ def test_a_lost_or_silent_server_is_unreachable_and_the_next_call_connects_again
             connection.execute("SELECT 1")
         server.start()
         assert connection.rows("SELECT 2") == [(2,)]
+
+
+@pytest.mark.parametrize("type", ["nvarchar(9)", "nvarchar(max)", "sql_variant"])
+def test_half_a_character_does_not_make_a_reply_unreadable(database, type):
+    with connect(database.connection_string) as connection:
+        batch = f"DECLARE @cut nvarchar(2) = N'a😀'; PRINT @cut; SELECT CAST(@cut AS {type}), CAST(NULL AS {type})"
+
+        assert connection.rows(batch) == [("a\ufffd", None)]
+
+
+@pytest.mark.parametrize("type", ["varchar(9)", "varchar(max)", "sql_variant"])
+def test_every_byte_of_the_western_code_page_is_read(database, type):
+    with connect(database.connection_string) as connection:
+        assert connection.rows(f"SELECT CAST(CHAR(128) + CHAR(129) AS {type})") == [("€\x81",)]
+
+
+def test_a_value_that_cannot_be_sent_is_no_outage(database):
+    with connect(database.connection_string) as connection, pytest.raises(CatalogError, match="@a") as raised:
+        connection.rows("SELECT @a", a=["Hidden-Text"])
+
+    assert not isinstance(raised.value, Unreachable) and "Hidden" not in str(raised.value)

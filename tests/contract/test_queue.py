@@ -83,6 +83,17 @@ def ids(claimed):
     return [work.id for work in claimed]
 
 
+def test_a_value_that_was_cut_inside_a_character_does_not_block_the_queue(lone, project, join):
+    agent, execution_id = join(), lone.create(project)
+    override = "EXEC catalog.set_execution_property_override_value @id, N'\\Package.Properties[Description]', @cut, 0"
+    lone.execute(f"DECLARE @cut nvarchar(2) = N'a😀'; {override}", id=execution_id)
+    lone.start(execution_id)
+
+    [work] = agent.claim(1)
+
+    assert work.overrides[0].value == "a\ufffd"
+
+
 def test_work_is_claimed_in_the_order_of_its_start_with_its_values(lone, project, join):
     agent, later, first = join(), lone.create(project), lone.create(project)
     lone.set(first, 30, "Days", True)

@@ -1,5 +1,6 @@
 """Jobs on a real agent."""
 
+import pickle
 import re
 
 import pytest
@@ -38,6 +39,12 @@ def test_actions_choose_the_next_step_and_the_jobs_outcome(msdb):
 
     assert msdb.run(name) == ["s1 failed", "s2 succeeded", "s4 failed", "job succeeded"]
     assert msdb.run(name, "s3")[4:] == ["s3 succeeded", "s4 failed", "job succeeded"]
+
+
+def test_the_history_can_be_pickled(msdb):
+    rows = msdb.client.run(msdb.job(tsql("SELECT 1")))
+
+    assert pickle.loads(pickle.dumps(rows)) == rows != []
 
 
 def test_an_action_that_leads_nowhere_fails_the_job(msdb):
