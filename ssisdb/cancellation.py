@@ -10,7 +10,7 @@ from ssisdb.errors import Canceled
 class Cancellation:
     def __init__(self) -> None:
         self._requested = threading.Event()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._interrupts: list[Callable[[], object]] = []
 
     @property
@@ -18,13 +18,13 @@ class Cancellation:
         return self._requested.is_set()
 
     def request(self) -> None:
+        # Under the lock, so that no block ends and frees what its interrupt is still using, such as an ODBC handle.
         with self._lock:
             self._requested.set()
-            interrupts = list(self._interrupts)
-        for interrupt in interrupts:
-            # What it interrupts may have just ended; the others must still be reached.
-            with suppress(Exception):
-                interrupt()
+            for interrupt in list(self._interrupts):
+                # What it interrupts may have just ended; the others must still be reached.
+                with suppress(Exception):
+                    interrupt()
 
     def check(self) -> None:
         if self._requested.is_set():

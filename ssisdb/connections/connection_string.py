@@ -1,5 +1,6 @@
 """Connection strings in the ADO.NET, OLE DB and ODBC spellings."""
 
+import ipaddress
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -47,6 +48,13 @@ class Address:
 
     def __str__(self) -> str:
         return self.host + (f"\\{self.instance}" if self.instance else "") + (f",{self.port}" if self.port else "")
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
 
 
 def parse_address(text: str) -> Address:

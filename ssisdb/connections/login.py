@@ -13,11 +13,10 @@ from pytds.row_strategies import tuple_row_strategy
 from pytds.tds_socket import _TdsSocket
 
 from ssisdb.connections.connection_string import DEFAULT_PORT, Address, ConnectionString
-from ssisdb.connections.link import ConnectError as ConnectError
+from ssisdb.connections.link import LOGIN_SECONDS, ConnectError
 from ssisdb.connections.tls import Transport, encryption_required
 from ssisdb.errors import SettingNeeded, SsisError, Unsupported
 
-LOGIN_SECONDS = 15
 PACKET_BYTES = 16000  # SQL Server allows at most 16,383 on an encrypted connection.
 _ENCRYPT_ON, _ENCRYPT_NOT_SUPPORTED = 1, 2
 _ENTRA_SCOPE = "https://database.windows.net/.default"

@@ -1,6 +1,5 @@
 """Decides where a connection that a package saved really goes, and with whose login."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,7 +27,6 @@ class Target:
     options: ConnectionString = field(compare=False)
     text: str = field(repr=False)
     odbc: bool  # through pyodbc; else straight to SQL Server
-    mapped: bool
 
     @cached_property
     def server(self) -> str:
@@ -38,6 +36,9 @@ class Target:
 
     @cached_property
     def login(self) -> tuple[str, ...]:
+        """Targets that agree in this can share a session. Each ODBC driver has keys of its own for its address."""
+        if self.odbc:
+            return (self.text,)
         return (self.server, *(self.options.get(key, "") for key in LOGIN_KEYS))
 
 
@@ -81,7 +82,7 @@ def resolve(saved: ConnectionString, creation_name: str, servers: Mapping[str, s
             raise _needed(name, f"{name} is reached with Windows authentication, so it needs a login here.")
         if not options.get("password") and (sealed or "password" not in options) and "authentication" not in options:
             raise SettingNeeded("secret", "Password", f"The package holds no readable password for {options['user']}.")
-    return Target(options, options.text(), odbc, mapping is not None)
+    return Target(options, options.text(), odbc)
 
 
 def _needed(name: str, reason: str, example: str = "Server=host,1433;User Id=name;Password=...") -> SettingNeeded:
@@ -123,7 +124,7 @@ def _mapped(saved: ConnectionString, mapping: ConnectionString) -> ConnectionStr
     options = mapping.updated({key: saved[key] for key in kept if key in saved and not mapping.get(key)})
     if odbc:
         return _for_odbc(options)
-    if not any(key in mapping for key in _TLS_KEYS) and _is_loopback(options.address.host):
+    if not any(key in mapping for key in _TLS_KEYS) and options.address.is_loopback:
         options = options.updated({"Encrypt": "no"})  # Nobody can stand between two programs on one machine.
     return options.updated(dict.fromkeys(_DRIVER_KEYS))
 
@@ -132,10 +133,3 @@ def _for_odbc(options: ConnectionString) -> ConnectionString:
     """Respell the keys that every ODBC driver knows by one name only."""
     respelled = {"UID": options.get("user"), "PWD": options.get("password"), "Database": options.get("database")}
     return options.updated(dict.fromkeys(respelled)).updated(respelled)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -29,7 +29,7 @@ _STARTS_STATEMENT = _words(
     "throw truncate update updatetext use waitfor while with writetext"
 )
 _MAY_WRITE = _words(
-    "alter backup bulk call copy create dbcc delete deny disable drop enable exec execute grant insert into merge next "
+    "alter backup bulk call copy create dbcc delete deny disable drop enable exec execute grant insert into merge "
     "receive rename restore revoke send truncate update updatetext writetext"
 )
 _SIMPLE = _words("exec execute insert update delete merge select with if")
@@ -60,7 +60,8 @@ class Statement:
 
     @property
     def may_write(self) -> bool:
-        return self.first_word == "exec" or not self.words.isdisjoint(_MAY_WRITE)
+        draws_from_sequence = {"next", "value", "for"} <= self.words
+        return self.first_word == "exec" or draws_from_sequence or not self.words.isdisjoint(_MAY_WRITE)
 
     @property
     def repeatable(self) -> bool:

@@ -103,9 +103,8 @@ class Transport:
     def encrypt(self, options: ConnectionString, host: str, *, strict: bool) -> None:
         """Shake hands: inside PRELOGIN packets, or before any under Encrypt=Strict (TDS 8)."""
         pinned = options.get("servercertificate")
-        verify = strict or (encryption_required(options) and not options.flag("trustservercertificate"))
         name = options.get("hostnameincertificate") or host
-        context = _context(verify and not pinned, strict, ssl.get_default_verify_paths())
+        context = _context(verifies_authority(options) and not pinned, strict, ssl.get_default_verify_paths())
         tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=name)
         try:
             if strict:
@@ -143,6 +142,11 @@ def encryption_required(options: ConnectionString) -> bool:
     """With Encrypt=no a connection is still encrypted if the server can, but nothing is verified."""
     mode = options.get("encrypt", "").lower()
     return mode in ("strict", "mandatory") or (mode != "optional" and options.flag("encrypt", True))
+
+
+def verifies_authority(options: ConnectionString) -> bool:
+    strict = options.get("encrypt", "").lower() == "strict"
+    return strict or (encryption_required(options) and not options.flag("trustservercertificate"))
 
 
 def endpoint_context(verify: bool) -> ssl.SSLContext:

@@ -12,9 +12,10 @@ from ssisdb.catalog.codes import NO_SUCH_PACKAGE
 from ssisdb.catalog.connection import CatalogError, Connection, catalog_options
 from ssisdb.catalog.install import is_current
 from ssisdb.catalog.named_queries import NamedQueries
+from ssisdb.catalog.sealing import REPAIR_MASTER_KEY
 from ssisdb.connections.login import log_in
 from ssisdb.connections.statement import bracketed
-from ssisdb.connections.tls import encryption_required
+from ssisdb.connections.tls import verifies_authority
 from ssisdb.doctor.bulk_load import EXTREMES, changed_types
 from ssisdb.errors import SsisError
 
@@ -110,10 +111,9 @@ class _Doctor:
             encrypted = tds.sock.encrypted
         if not encrypted:
             raise SsisError("Secrets cross the network in clear. Give the server a certificate, and drop Encrypt=no.")
-        trusting = options.flag("trustservercertificate") and options.get("encrypt", "").lower() != "strict"
-        if options.get("servercertificate") or (encryption_required(options) and not trusting):
+        if options.get("servercertificate") or verifies_authority(options):
             return "The connection is encrypted, and the server's certificate is verified."
-        if options.address.host in ("localhost", "127.0.0.1", "::1"):
+        if options.address.is_loopback:
             return "The connection is encrypted, and does not leave this machine."
         raise _Caution(
             "The connection is encrypted, but any certificate is accepted. Drop TrustServerCertificate=yes and "
@@ -149,10 +149,7 @@ class _Doctor:
             [sealed] = _QUERIES(self._connection, "variable", folder=self._folder)
             self._catalog.call("set_environment_variable_protection", **place, sensitive=False)
         except CatalogError as error:
-            raise SsisError(
-                f"{error} After a restore on another server, run: OPEN MASTER KEY DECRYPTION BY PASSWORD = '...'; "
-                "ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;"
-            ) from error
+            raise SsisError(f"{error} After a restore on another server, run: {REPAIR_MASTER_KEY}") from error
         [opened] = _QUERIES(self._connection, "variable", folder=self._folder)
         if sealed.value is not None or opened.value != secret:
             raise SsisError("A secret was readable, or came back changed. Store none here, and report this as a fault.")
@@ -162,13 +159,13 @@ class _Doctor:
         try:
             _QUERIES(self._connection, "missing_package", folder=self._folder)
         except CatalogError as error:
-            if error.number == NO_SUCH_PACKAGE:
-                return f"A missing package raises error {NO_SUCH_PACKAGE}, as in SSIS."
             if str(error).startswith(f"Error {NO_SUCH_PACKAGE}: "):
                 raise _Caution(
                     f"This server has no message {NO_SUCH_PACKAGE}, so the catalog's errors have the number 50000. "
                     f"A caller that tests ERROR_NUMBER() should test for the text 'Error {NO_SUCH_PACKAGE}: '."
                 ) from error
+            if error.number == NO_SUCH_PACKAGE:
+                return f"A missing package raises error {NO_SUCH_PACKAGE}, as in SSIS."
             raise SsisError(f"A missing package raised {error.number}, not {NO_SUCH_PACKAGE}: {error}") from error
         raise SsisError("A missing package raised no error. Run `ssisdb install` again.")
 

@@ -12,7 +12,7 @@ from ssisdb.dtsx.model import Result
 from tests.support.flows import IGNORE, REDIRECT, Flow
 from tests.support.flows_database import SAVED, command, destination, dimension, lookup, run_on, servers, source
 from tests.support.packages import bind, chain, connection, odbc, oledb, package, result, sql, variable
-from tests.support.postgres import PostgresDatabase, running_postgres
+from tests.support.postgres import DRIVER, PostgresDatabase, running_postgres
 from tests.support.running import run
 
 pytestmark = pytest.mark.slow
@@ -145,6 +145,18 @@ def test_a_container_commits_or_rolls_back(postgres, last, kept):
     tasks = chain(sql("First", "db", "INSERT INTO t VALUES (1)"), flow.task(), sql("Last", "db", last))
     assert execute(postgres, tasks, TransactionOption=2).succeeded == bool(kept)
     assert numbers(postgres) == kept
+
+
+def test_a_transaction_does_not_take_two_servers_for_one(port):
+    """Their strings differ only in a key of the driver's own."""
+    with running_postgres() as other:
+        here, there = (
+            f"Driver={{{DRIVER}}};Server=127.0.0.1;Port={n};UID=etl;Database=postgres" for n in (port, other)
+        )
+        tasks = chain(sql("Here", "db", "SELECT 1"), sql("There", "far", "SELECT inet_server_port()", result("1", "n")))
+        saved = package(odbc("db", "Dsn=A"), odbc("far", "Dsn=B"), variable("n", 0), tasks, TransactionOption=2)
+        ran = run(saved, servers={"A": here, "B": there})
+    assert (ran.errors, ran.variables["n"]) == ([], other)
 
 
 def test_a_tolerated_error_does_not_undo_the_rest_of_a_transaction(postgres):

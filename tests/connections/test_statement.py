@@ -24,6 +24,8 @@ def test_a_call_is_written_as_exec(sql, written):
 
 def test_only_a_plain_query_is_known_not_to_write():
     assert not parse_statement("SELECT 'delete' FROM [insert] -- update").may_write
+    assert not parse_statement("SELECT n FROM t ORDER BY n OFFSET 5 ROWS FETCH NEXT 5 ROWS ONLY").may_write
+    assert parse_statement("SELECT NEXT VALUE FOR s").may_write
     assert all(
         parse_statement(sql).may_write
         for sql in ("SELECT 1 INTO t", "p", "UPDATE[t]SET[a]=1", "WITH c AS (SELECT 1) DELETE t")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ssisdb.connections.batches import code_only
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.link import (
+    LOGIN_SECONDS,
     Argument,
     Block,
     ConnectError,
@@ -39,8 +40,8 @@ except ImportError as missing:
 
 pyodbc.pooling = False  # The driver manager's pool would hand on sessions without resetting them.
 
-_LOGIN_SECONDS = 15
 _BLOCK_ROWS = 20_000
+_ALL_ROWS = 2**31 - 1
 _MAX_PARAMETERS = 999  # the least that a common database allows in one statement
 _TRANSACTION_STATEMENT = re.compile(
     r"\b(begin\s+(?:tran|transaction|work|isolation)\b|begin\s*(?:;|$)|start\s+transaction\b)"
@@ -61,7 +62,7 @@ class OdbcLink(Link):
     def __init__(self, options: ConnectionString) -> None:
         name = options.get("dsn") or options.get("driver", "").strip("{}")
         try:
-            self._connection = pyodbc.connect(options.text(), autocommit=True, timeout=_LOGIN_SECONDS)
+            self._connection = pyodbc.connect(options.text(), autocommit=True, timeout=LOGIN_SECONDS)
         except pyodbc.Error as error:
             if error.args[0] == "IM002" or "Can't open lib" in str(error):
                 raise ConnectError(
@@ -80,19 +81,11 @@ class OdbcLink(Link):
         return self._open_transaction or self._begun_in_sql
 
     def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
-        reply = Reply()
         with self._cursor(statement) as cursor:
             self._wait(cursor, cursor.execute, *bound(statement, parameters))
             for found in _TRANSACTION_STATEMENT.finditer(code_only(statement.text)):
                 self._begun_in_sql = found[1] is not None
-            while True:
-                if cursor.description and reply.first is None:
-                    rows = cursor.fetchall() if keep is None else cursor.fetchmany(keep) if keep else []
-                    reply.first = Rows(fields_of(cursor), [tuple(row) for row in rows])
-                elif cursor.rowcount >= 0:
-                    reply.rows_affected = cursor.rowcount
-                if not self._wait(cursor, cursor.nextset):
-                    return reply
+            return self._reply(cursor, keep)
 
     def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
         name = self.name(procedure)
@@ -112,8 +105,8 @@ class OdbcLink(Link):
             while rows := self._wait(cursor, cursor.fetchmany, _BLOCK_ROWS):
                 self.cancellation.check()
                 yield block_of(fields, rows)
-            while self._wait(cursor, cursor.nextset):
-                pass
+            if self._wait(cursor, cursor.nextset):
+                self._reply(cursor, keep=0)
 
     def execute_each(self, statement: Statement, arguments: Sequence[Argument], runs: int, *, stop: bool) -> Outcomes:
         refuse_outputs(arguments)
@@ -125,8 +118,8 @@ class OdbcLink(Link):
                 self.cancellation.check()
                 try:
                     self._wait(cursor, cursor.execute, statement.text, [column[run] for column in columns])
-                    if cursor.description and (row := cursor.fetchone()):
-                        outcomes.fields, outcomes.first_rows[run] = fields_of(cursor), tuple(row)
+                    if (first := self._reply(cursor, keep=1).first) and first.rows:
+                        outcomes.fields, outcomes.first_rows[run] = first.fields, first.rows[0]
                 except pyodbc.Error as error:
                     outcomes.errors[run] = self._refusal(error)
                     if stop:
@@ -237,6 +230,20 @@ class OdbcLink(Link):
         ):
             yield cursor
 
+    def _reply(self, cursor: Any, keep: int | None) -> Reply:
+        """Go through every row of every result: a driver drops an error with the rows that were not fetched."""
+        reply = Reply()
+        while True:
+            if cursor.description and reply.first is None:
+                rows = self._wait(cursor, cursor.fetchmany, _ALL_ROWS if keep is None else keep)
+                reply.first = Rows(fields_of(cursor), [tuple(row) for row in rows])
+            elif cursor.rowcount >= 0:
+                reply.rows_affected = cursor.rowcount
+            if cursor.description:
+                self._wait(cursor, cursor.skip, _ALL_ROWS)
+            if not self._wait(cursor, cursor.nextset):
+                return reply
+
     def _wait(self, cursor: Any, call: Callable[..., Any], *arguments: object) -> Any:
         """Make a call that waits for the server. pyodbc's own timeout needs an attribute that many drivers lack."""
         if not self.timeout:
@@ -272,7 +279,7 @@ class OdbcLink(Link):
     def _refusal(self, error: Exception) -> DatabaseError:
         """Raises what is worse than a refused statement."""
         self.cancellation.check()
-        state = str(error.args[0])
+        state = _state_and_message(error)[0]
         if state.startswith(("08", "57P")):
             self.close()
             raise ConnectionFailure(f"The connection was lost: {_text(error)}") from None
@@ -283,8 +290,13 @@ class OdbcLink(Link):
         return DatabaseError(_text(error), integrity=state.startswith("23"), of_data=state.startswith(("22", "P0")))
 
 
+def _state_and_message(error: Exception) -> tuple[str, str]:
+    """pyodbc gives a driver's error in this order, and one of its own in the other."""
+    first, last = str(error.args[0]), str(error.args[-1])
+    return (first, last) if re.fullmatch("[0-9A-Z]{5}", first) else (last, first)
+
+
 def _text(error: Exception) -> str:
-    text = re.sub(
-        r"^(\[[^\]]*\] ?)+|;\s*Error while .*$| \(-?\d+\) \(SQL\w+\)", "", str(error.args[-1]), flags=re.DOTALL
-    )
+    message = _state_and_message(error)[1]
+    text = re.sub(r"^(\[[^\]]*\] ?)+|;\s*Error while .*$| \(-?\d+\) \(SQL\w+\)", "", message, flags=re.DOTALL)
     return " ".join(text.split()).rstrip(".") + "."
