@@ -14,13 +14,13 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.excel_areas import MAX_COLUMNS, MAX_ROWS, Area, find_area
 from ssisdb.connections.excel_package import ExcelPackage
+from ssisdb.connections.link import CANNOT_CONNECT
 from ssisdb.connections.manager import ConnectionManager
 from ssisdb.connections.paths import PathMap
 from ssisdb.connections.xls_book import XlsBook
 from ssisdb.connections.xls_records import is_xls
 from ssisdb.errors import SsisError, Unsupported
 
-CANNOT_OPEN = 0xC020801C
 _MAX_NAME = 64
 _TITLE_ROWS = 20
 _NAME_CHARACTERS = str.maketrans({".": "#", "[": "(", "]": ")", "!": "_", "`": "_", "\n": "_", "\r": "_"})
@@ -97,15 +97,15 @@ class Workbook:
                 sheet = book.get_sheet_by_name(area.sheet, load_merged_cells=False)
         except OSError as error:
             raise SsisError(
-                f"{self.name} ({path}) cannot be opened: {error.strerror or error}.", CANNOT_OPEN
+                f"{self.name} ({path}) cannot be opened: {error.strerror or error}.", CANNOT_CONNECT
             ) from error
         except PasswordError:
-            raise SsisError(f"{self.name} is protected by a password. Save it without one.", CANNOT_OPEN) from None
+            raise SsisError(f"{self.name} is protected by a password. Save it without one.", CANNOT_CONNECT) from None
         except CalamineError as error:
             raise SsisError(
                 f"{self.name} is not a workbook, or is damaged ({error}). Text or HTML with an Excel file's name must "
                 "first be saved as a workbook.",
-                CANNOT_OPEN,
+                CANNOT_CONNECT,
             ) from None
         if sheet.start is None or sheet.end is None:
             return Table((), (), (), area)

@@ -12,6 +12,7 @@ from pathlib import Path
 from lxml import etree
 
 from ssisdb.connections.excel_areas import Area, area_of, column_number, letters, unquoted
+from ssisdb.connections.link import CANNOT_CONNECT
 from ssisdb.dtsx.xml import Element, safe_parser
 from ssisdb.errors import SsisError, Unsupported
 
@@ -163,14 +164,14 @@ class ExcelPackage:
             with zipfile.ZipFile(self.path) as archive:
                 yield archive
         except (zipfile.BadZipFile, KeyError, etree.XMLSyntaxError) as error:
-            raise SsisError(f"{self.path} is not an .xlsx workbook, or is damaged: {error}.", 0xC020801C) from None
+            raise SsisError(f"{self.path} is not an .xlsx workbook, or is damaged: {error}.", CANNOT_CONNECT) from None
 
     def _related(self, source: str, type_ending: str = "", id: str | None = None) -> str:
         for relation in self.part(_relations(source)):
             if relation.get("Type", "").endswith(type_ending) and id in (None, relation.get("Id")):
                 target = posixpath.join("/", posixpath.dirname(source), relation.get("Target", ""))
                 return posixpath.normpath(target).lstrip("/")
-        raise SsisError(f"{self.path} lacks its part {type_ending or id}. Save it again in Excel.", 0xC020801C)
+        raise SsisError(f"{self.path} lacks its part {type_ending or id}. Save it again in Excel.", CANNOT_CONNECT)
 
 
 def serialized(root: Element) -> bytes:

@@ -7,11 +7,12 @@ held as a BLOB of its ISO text, so that it sorts, and cannot be taken for a cell
 import operator
 import re
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
+from itertools import islice, takewhile
 from typing import Any
 
 import sqlglot
@@ -34,6 +35,7 @@ _SHARED = {
     *(exp.In, exp.Between, exp.Like, exp.Exists, exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Neg, exp.Limit),
     *(exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max),
 }
+_MAY_BE_TEXT = {exp.Anonymous, exp.Placeholder, exp.Min, exp.Max}
 _OPERATORS = {exp.Add: "add", exp.Sub: "subtract", exp.Mul: "multiply", exp.Div: "divide", exp.DPipe: "concatenate"}
 _WHOLE_WORDS = {"count", "sum", "avg", "min", "max", "in", "and", "or", "not", "exists", "from", "join", "on", "select"}
 _WHOLE_WORDS |= {"where", "having", "by", "union", "all", "distinct", "between", "like"}
@@ -118,11 +120,14 @@ class Query:
             details = getattr(error, "errors", None)
             near = f" near {details[0]['highlight']!r}" if details else ""
             raise SsisError(f"The query for the workbook has a syntax error{near}.") from None
+        self._order: list[int] = []  # with TOP, where a row has its sort keys
+        if self._top is not None:
+            if not isinstance(tree, exp.Select):
+                raise Unsupported("TOP in a UNION on a workbook")
+            self._select_sort_keys(tree)
         for node in reversed(list(tree.walk())):
             self._translate(node)
-        if self._top is not None and not isinstance(tree, exp.Select):
-            raise Unsupported("TOP in a UNION on a workbook")
-        self._sql = tree.sql("sqlite") + ("" if self._top is None else f" LIMIT {self._top}")
+        self._sql = tree.sql("sqlite")
 
     def run(self, workbook: Workbook, parameters: Sequence[object]) -> Table:
         problems: list[str] = []
@@ -135,11 +140,39 @@ class Query:
                 _load(database, own, workbook.table(saved))
             try:
                 cursor = database.execute(self._sql, [_stored(value) for value in parameters])
-                rows = [[_loaded(value) for value in row] for row in cursor]
+                shown = len(cursor.description) - sum(at < 0 for at in self._order)
+                rows = [[_loaded(value) for value in row[:shown]] for row in self._leading(cursor)]
             except sqlite3.Error as error:
                 raise SsisError(f"The query on {workbook.name} failed: {problems[0] if problems else error}.") from None
-            names = [column[0] for column in cursor.description]
+            names = [column[0] for column in cursor.description[:shown]]
             return Table([f"Expr{1000 + at}" if _is_formula(name) else name for at, name in enumerate(names)], rows)
+
+    def _select_sort_keys(self, tree: exp.Select) -> None:
+        """Add each to the end of the row, unless it is a column's number."""
+        aliases = {column.alias.casefold(): column.this for column in tree.expressions if column.alias}
+        added = 0
+        for ordered in tree.args["order"].expressions if tree.args.get("order") else ():
+            key = ordered.this
+            if key.is_int:
+                self._order.append(int(key.name) - 1)
+                continue
+            if isinstance(key, exp.Column) and not key.table:
+                key = aliases.get(key.name.casefold(), key)
+            tree.append("expressions", key.copy())
+            added += 1
+            self._order.append(-added)
+
+    def _leading(self, rows: Iterator[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+        """Jet's TOP keeps the rows that tie with its last one."""
+
+        def key(row: Sequence[Any]) -> list[Any]:
+            return [_folded(row[at]) if isinstance(row[at], str) else row[at] for at in self._order]
+
+        last = None
+        for last in islice(rows, self._top):
+            yield last
+        if last and self._order:
+            yield from takewhile(lambda row: key(row) == key(last), rows)
 
     def _respelled(self, token: re.Match[str]) -> str:
         bracketed, ticked, single, double, moment, ampersand, top, function = token.groups()
@@ -171,7 +204,10 @@ class Query:
     def _translate(self, node: exp.Expr) -> None:
         kind = type(node)
         if kind in _OPERATORS:
-            node.replace(exp.Anonymous(this=f"jet_{_OPERATORS[kind]}", expressions=[node.this, node.expression]))
+            call = exp.Anonymous(this=f"jet_{_OPERATORS[kind]}", expressions=[node.this, node.expression])
+            node.replace(_ignoring_case(call))
+        elif kind in _MAY_BE_TEXT or node.is_string:
+            node.replace(_ignoring_case(node.copy()))
         elif isinstance(node, exp.Table):
             own = f"sheet{len(self._tables)}"
             self._tables[own] = node.name
@@ -183,12 +219,17 @@ class Query:
             node.set("this", plain)
         elif isinstance(node, exp.Boolean):
             node.replace(exp.Literal.number(-node.this))
-        elif kind not in _SHARED and kind is not exp.Anonymous:
+        elif kind not in _SHARED:
             raise Unsupported(f"{node.key.upper()} in a query on a workbook")
 
 
+def _ignoring_case(value: exp.Expr) -> exp.Expr:
+    """SQLite compares by a column's collation only while the value is that bare column."""
+    return exp.Collate(this=value, expression=exp.Var(this="jet"))
+
+
 def _is_formula(name: str) -> bool:
-    return bool(re.match(r"(?:JET_\w+|COUNT|SUM|AVG|MIN|MAX)\(", name, re.IGNORECASE))
+    return name.endswith(" COLLATE jet") or bool(re.match(r"(?:COUNT|SUM|AVG)\(", name, re.IGNORECASE))
 
 
 def _load(database: sqlite3.Connection, name: str, table: Table) -> None:
@@ -228,8 +269,12 @@ def _reporting(name: str, function: Callable[..., Any], problems: list[str]) -> 
     return call
 
 
+def _folded(text: str) -> str:
+    return text.rstrip(" ").casefold()
+
+
 def _compare(left: str, right: str) -> int:
-    left, right = left.rstrip(" ").casefold(), right.rstrip(" ").casefold()
+    left, right = _folded(left), _folded(right)
     return (left > right) - (left < right)
 
 

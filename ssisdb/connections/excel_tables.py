@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ssisdb.connections.excel_areas import Area, find_area, range_name, unquoted
+from ssisdb.connections.link import CANNOT_CONNECT
 from ssisdb.connections.xls_book import XlsBook
 from ssisdb.connections.xls_records import is_xls
 from ssisdb.connections.xlsx_book import XlsxBook
@@ -91,7 +92,7 @@ def _editing(path: Path, first_sheet: str | None = None) -> Iterator[Book]:
             shutil.copymode(source, result)
             result.replace(path)
     except OSError as error:
-        raise SsisError(f"{path} cannot be written: {error.strerror or error}.", 0xC020801C) from error
+        raise SsisError(f"{path} cannot be written: {error.strerror or error}.", CANNOT_CONNECT) from error
 
 
 def _blank(path: Path, sheet: str) -> Path:

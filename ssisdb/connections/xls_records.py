@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import olefile
 
+from ssisdb.connections.link import CANNOT_CONNECT
 from ssisdb.errors import SsisError, Unsupported
 
 MAX_RECORD_BYTES = 8224
@@ -94,7 +95,7 @@ def read_records(path: Path, *, whole: bool) -> tuple[list[Record], list[list[Re
         starts = [int.from_bytes(data[:4], "little") for type, data in own if type == Type.BOUND_SHEET and whole]
         return own, [list(_substream(stream, start)) for start in starts]
     except struct.error:
-        raise SsisError(f"{path} is damaged: it ends inside a sheet.", 0xC020801C) from None
+        raise SsisError(f"{path} is damaged: it ends inside a sheet.", CANNOT_CONNECT) from None
 
 
 def write_records(path: Path, own: list[Record], sheets: list[list[Record]]) -> None:

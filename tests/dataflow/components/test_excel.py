@@ -135,6 +135,13 @@ def test_columns_and_sheets_have_jet_s_names(book):
         ("SELECT name + '!' AS x FROM [Sheet1$] WHERE name LIKE 'z_Ë%' AND (id IS NOT NULL)", ["Zoë!"]),
         ("SELECT COUNT(*) / 4 AS x FROM [Sheet1$A1:B9]", ["0.5"]),
         ("SELECT b.name AS x FROM [Sheet1$] a INNER JOIN [Sheet1$] b ON a.id + 1 = b.id", ["bob"]),
+        ("SELECT name AS x FROM [Sheet1$] WHERE TRIM(name) = 'BOB' AND 'a' = 'A'", ["bob"]),
+        ("SELECT name AS x FROM [Sheet1$] ORDER BY name & ''", ["bob", "Zoë"]),
+        ("SELECT MIN(TRIM(name)) AS x FROM [Sheet1$] HAVING MAX(name) IN ('zoë')", ["bob"]),
+        ("SELECT TOP 1 name AS x FROM [Sheet1$] ORDER BY LEN(name)", ["Zoë", "bob"]),
+        ("SELECT TOP 1 LEN(name) AS x FROM [Sheet1$] ORDER BY x", ["3", "3"]),
+        ("SELECT TOP 1 name AS x, * FROM [Sheet1$] ORDER BY 2 DESC", ["bob"]),
+        ("SELECT TOP 1 name AS x FROM [Sheet1$]", ["Zoë"]),
         ("SELECT IIF(id > ?, YEAR(born), NULL) AS x FROM [Sheet1$]", [None, "1999"]),
     ],
 )
