@@ -82,7 +82,10 @@ def _check(path: Path, name: str, value: Any) -> None:
                 raise SsisError(f"{path}: [{name}] {key} must be text. Put a name that holds dots in 'single quotes'.")
             if not key.isprintable():
                 raise SsisError(f"{path}: [{name}] {key!r} holds a backslash escape. Put it in 'single quotes'.")
-    elif isinstance(value, int | float) and (value < 0 or (value == 0 and not name.endswith("port"))):
+    elif name.endswith("port"):
+        if value not in range(65536):
+            raise SsisError(f"{path}: {name} must be from 0 to 65535.")
+    elif isinstance(value, int | float) and not value > 0:
         raise SsisError(f"{path}: {name} must be greater than 0.")
     elif name == "timezone":
         try:

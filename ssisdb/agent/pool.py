@@ -18,7 +18,7 @@ from ssisdb.settings import Settings
 
 # How long a package has to stop by itself. With the heartbeat's delay, a stop then takes under 3 seconds.
 STOP_SECONDS = 1.5
-_HIDDEN = ("SSISDB_SERVER", "SSISDB_PASSWORD", "SSISDB_PACKAGE_PASSWORD", "SSISDB_CONFIG")
+_HIDDEN = ("SSISDB_SERVER", "SSISDB_PASSWORD", "SSISDB_PACKAGE_PASSWORD", "SSISDB_IMPORT_FROM", "SSISDB_CONFIG")
 
 
 class WorkerProcess:
