@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ssisdb.localserver.compiler import coercion, functions, scalars, windows
+from ssisdb.localserver.compiler import coercion, scalars, windows
 from ssisdb.localserver.compiler.scopes import Clause, Grouping, Scope
 from ssisdb.localserver.compiler.terms import Term, Unit, free_aliases, free_columns
 from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import decimals, types
+from ssisdb.localserver.values.conversions.to_number import bounds
+from ssisdb.localserver.values.functions.call import check_count
 from ssisdb.localserver.values.types import BIGINT, FLOAT, INT, Kind, SqlType, Value
 
 
@@ -56,7 +58,7 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
     if node.star and name not in ("COUNT", "COUNT_BIG"):
         raise CompileError(102, "Incorrect syntax near '*'.", severity=15)
     if not node.star:
-        functions.check_count(name, len(node.arguments), *((2, 2) if name == "STRING_AGG" else (1, 1)))
+        check_count(name, len(node.arguments), *((2, 2) if name == "STRING_AGG" else (1, 1)))
     if node.within and name != "STRING_AGG":
         raise CompileError(10757, f"The function '{name}' may not have a WITHIN GROUP clause.", severity=15, state=6)
     terms = [scalars.bind(argument, scope) for argument in node.arguments]
@@ -140,7 +142,7 @@ def _misplaced(clause: Clause) -> CompileError:
 
 
 def _grouping(node: nodes.Call, scope: Scope) -> Term:
-    functions.check_count(node.name, len(node.arguments), 1, 1 if node.name == "GROUPING" else 32)
+    check_count(node.name, len(node.arguments), 1, 1 if node.name == "GROUPING" else 32)
     terms = [scalars.bind(argument, scope) for argument in node.arguments]
     bits = [_owner(term.sql, scope).column("f", term.sql) for term in terms]
     sql = " + ".join(f"{bit} * {1 << place}" for place, bit in enumerate(reversed(bits)))
@@ -172,12 +174,11 @@ def _sum_or_average(call: Call) -> Term:
         return call.finish(FLOAT, _finite, call.of("avg" if averages else "sum", sql))
     if source.kind in types.DECIMALS:
         type = SqlType(source.kind, precision=38, scale=max(source.scale, 6) if averages else source.scale)
-        low, high = 1 - 10**38, 10**38 - 1
     elif source.kind in types.INTEGERS or source.kind in types.MONEYS:
         type = types.MONEY if source.kind in types.MONEYS else BIGINT if source.kind is Kind.BIGINT else INT
-        low, high = types.INTEGER_RANGES[type.kind]
     else:
         raise call.invalid()
+    low, high = bounds(type)
     shift = 10 ** (type.scale - source.scale)
     is_decimal = source.kind in types.DECIMALS
 

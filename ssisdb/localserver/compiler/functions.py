@@ -15,6 +15,7 @@ from ssisdb.localserver.schema import Routine, Table
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import functions as builtins
 from ssisdb.localserver.values.collation import fold, key_function
+from ssisdb.localserver.values.functions.call import check_count
 from ssisdb.localserver.values.types import CLR_TYPES, INT, NULL, Kind
 
 # SQL Server evaluates these once for a whole statement.
@@ -125,13 +126,6 @@ def table_variable(node: nodes.Expression, scope: Scope) -> Table | None:
         except CompileError:
             found = scope.binder.find(nodes.ObjectName(node.name))
     return found if isinstance(found, Table) else None
-
-
-def check_count(name: str, count: int, least: int, most: int) -> None:
-    if least == most != count:
-        raise CompileError(174, f"The {name.lower()} function requires {least} argument(s).", severity=15)
-    if not least <= count <= most:
-        raise CompileError(189, f"The {name.lower()} function requires {least} to {most} arguments.", severity=15)
 
 
 def _first_known(terms: Sequence[Term], scope: Scope) -> Term:

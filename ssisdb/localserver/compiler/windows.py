@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from ssisdb.localserver.compiler import coercion, functions, scalars
+from ssisdb.localserver.compiler import coercion, scalars
 from ssisdb.localserver.compiler.scopes import Clause, Scope
 from ssisdb.localserver.compiler.terms import Term, free_columns
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values.collation import fold
+from ssisdb.localserver.values.functions.call import check_count
 from ssisdb.localserver.values.types import BIGINT, FLOAT, INTEGERS, NUMBERS, Kind, Value
 
 # The least and the greatest number of arguments.
@@ -111,7 +112,7 @@ def bind(node: nodes.Call, scope: Scope) -> Term:
     if not least <= len(node.arguments) <= most or node.star:
         if least == most:
             raise CompileError(4114, f"The function '{name}' takes exactly {least} argument(s).", severity=15)
-        functions.check_count(name, len(node.arguments), least, most)
+        check_count(name, len(node.arguments), least, most)
     terms = [scalars.bind(argument, scope) for argument in node.arguments]
     assert node.window
     node = replace(node, window=resolved(node.window, scope))

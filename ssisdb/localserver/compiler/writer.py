@@ -13,7 +13,7 @@ from ssisdb.localserver.environment import Frame
 from ssisdb.localserver.errors import CompileError, NotSupported, SqlError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.schema import ForeignKey, Table, View
-from ssisdb.localserver.values.collation import key_function
+from ssisdb.localserver.values.grouping import RowsByKey
 
 MAX_CASCADE_DEPTH = 64
 
@@ -171,7 +171,7 @@ class _Referrer:
         self._deletes = verb == "DELETE" and self._action == "CASCADE"
         self._parent_positions = [parent.positions[id] for id in key.parent_columns]
         self._positions = [child.positions[id] for id in key.columns]
-        self._sort_keys = [key_function(child.columns[position].type) for position in self._positions]
+        self._types = [child.columns[position].type for position in self._positions]
         rows = unit.alias()
         columns = ", ".join(f"{rows}.{child.columns[position].storage}" for position in self._positions)
         where = f"({columns}) IN (SELECT * FROM {given_rows(len(key.columns), f'{unit.alias()}.rows')})"
@@ -218,8 +218,8 @@ class _Referrer:
             return
         values: list[Row]
         if self._action == "CASCADE":
-            targets = {self._comparable(before): after for before, after in moves.items()}
-            values = [targets[self._comparable([row[at] for at in self._positions])] for row in rows]
+            targets = RowsByKey(self._types, moves.items())
+            values = [targets[[row[at] for at in self._positions]][0] for row in rows]
         else:
             values = [[run(frame, ()) if self._action == "SET DEFAULT" else None for run in self._defaults]] * len(rows)
         updated = self._rows.make(frame, rows, values)
@@ -227,9 +227,6 @@ class _Referrer:
 
     def _parent_key(self, row: Row) -> Row:
         return tuple(row[position] for position in self._parent_positions)
-
-    def _comparable(self, key: Row) -> Row:
-        return tuple(sort(value) if sort else value for sort, value in zip(self._sort_keys, key, strict=True))
 
     def _check_unused(self, frame: Frame, keys: Sequence[Row]) -> None:
         gone = self._missing.among(frame, keys)

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
-from ssisdb.localserver.compiler import coercion, functions, scalars, serialization, table_functions
+from ssisdb.localserver.compiler import coercion, scalars, serialization, table_functions
 from ssisdb.localserver.compiler.scopes import Clause, Relation, Scope
 from ssisdb.localserver.compiler.terms import Term
 from ssisdb.localserver.errors import CompileError, NotSupported
@@ -16,6 +16,7 @@ from ssisdb.localserver.output import Row
 from ssisdb.localserver.tsql.syntax import names, nodes
 from ssisdb.localserver.tsql.tokens import Cursor
 from ssisdb.localserver.values import conversions, text, types, xml
+from ssisdb.localserver.values.functions.call import check_count
 from ssisdb.localserver.values.types import Column, Kind, Value
 
 METHODS = frozenset({"value", "query", "exist"})
@@ -134,7 +135,7 @@ def bind(node: nodes.MethodCall, scope: Scope) -> Term:
     if node.method not in METHODS:
         raise NotSupported(f"The method .{node.method}()")
     count = 2 if node.method == "value" else 1
-    functions.check_count(node.method, len(node.arguments), count, count)
+    check_count(node.method, len(node.arguments), count, count)
     literals = []
     for number, argument in enumerate(node.arguments, 1):
         if not isinstance(argument, nodes.Literal) or argument.kind not in ("string", "nstring"):

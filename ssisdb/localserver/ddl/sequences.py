@@ -9,18 +9,18 @@ from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.frame import Frame, current
 from ssisdb.localserver.interpreter.registry import runs
-from ssisdb.localserver.interpreter.writing import integer_range
 from ssisdb.localserver.schema import SequenceObject
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.values import decimals
 from ssisdb.localserver.values import types as t
+from ssisdb.localserver.values.conversions.to_number import bounds
 from ssisdb.localserver.values.types import Value
 
 
 @runs(tree.DefineSequence)
 def _define(node: tree.DefineSequence, frame: Frame) -> None:
     sequence = _existing(node, frame) if node.alter else _new(node, frame)
-    options, (low, high) = node.options, integer_range(sequence.type)
+    options, (low, high) = node.options, bounds(sequence.type)
 
     def option(name: str, present: int, without: int) -> int:
         value = options.get(name, present)
@@ -70,7 +70,7 @@ def _new(node: tree.DefineSequence, frame: Frame) -> SequenceObject:
             f"The sequence object '{node.name}' must be of data type int, bigint, smallint, tinyint, or decimal or"
         )
         raise SqlError(11702, f"{message} numeric with a scale of 0.")
-    low, high = integer_range(of)
+    low, high = bounds(of)
     return SequenceObject(
         id=places.new_id(frame, at.database),
         name=node.name.name,

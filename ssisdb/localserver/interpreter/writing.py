@@ -13,6 +13,7 @@ from ssisdb.localserver.storage.transaction import Store
 from ssisdb.localserver.values import decimals
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.conversions import convert
+from ssisdb.localserver.values.conversions.to_number import bounds
 from ssisdb.localserver.values.types import SqlType, Value
 
 FIRST_ROWVERSION = 2000
@@ -96,10 +97,6 @@ def duplicate_error(context: Context, table: Table, duplicate: tables.DuplicateK
     return SqlError(2601, f"{message} {ending}", severity=14)
 
 
-def integer_range(of: SqlType) -> tuple[int, int]:
-    return t.INTEGER_RANGES.get(of.kind) or (1 - 10**of.precision, 10**of.precision - 1)
-
-
 def counter_key(table: Table) -> int:
     """Variables of one table type share an id, but not a counter."""
     return int(table.storage[1:], 16) if table.database == VARIABLES else table.id
@@ -116,7 +113,7 @@ def next_identities(context: Context, table: Table, count: int) -> Sequence[Valu
     last, used = store.database.counters.get(key, (column.identity.seed, False))
     first = last + step if used else last
     values = range(first, first + count * step, step)
-    low, high = integer_range(column.type)
+    low, high = bounds(column.type)
     if not low <= values[-1] <= high:
         raise SqlError(8115, f"Arithmetic overflow error converting IDENTITY to data type {column.type.name}.")
     store.database.set_counter(key, (values[-1], True))

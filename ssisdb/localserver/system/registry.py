@@ -20,6 +20,7 @@ from ssisdb.localserver.tsql.syntax.nodes import ObjectName
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
 from ssisdb.localserver.values.conversions import converter
+from ssisdb.localserver.values.functions.call import check_count
 from ssisdb.localserver.values.operation import Operand, Operation
 from ssisdb.localserver.values.types import Column, SqlType, Value
 
@@ -249,12 +250,7 @@ def scalar(names: str, returns: str, *parameters: str, volatile: bool = False) -
 
     def register(body: F) -> F:
         def bind(name: str, operands: Sequence[Operand]) -> Operation:
-            least, most = sum(not each.endswith("?") for each in parameters), len(parameters)
-            if not least <= len(operands) <= most:
-                count = f"{most} argument(s)" if least == most else f"{least} to {most} arguments"
-                raise CompileError(
-                    174 if least == most else 189, f"The {name.lower()} function requires {count}.", severity=15
-                )
+            check_count(name, len(operands), sum(not each.endswith("?") for each in parameters), len(parameters))
             pairs = zip(operands, parameters, strict=False)
             converters = [_argument_converter(operand.type, type_of(of.rstrip("?"))) for operand, of in pairs]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ssisdb.localserver.errors import CompileError, SqlError
+from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.interpreter.frame import Frame, current
 from ssisdb.localserver.interpreter.settings import OPTION_BITS
 from ssisdb.localserver.interpreter.writing import FIRST_ROWVERSION
@@ -17,6 +17,7 @@ from ssisdb.localserver.system.registry import binds, scalar, type_of
 from ssisdb.localserver.values import decimals, python, variant
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
+from ssisdb.localserver.values.functions.call import check_count
 from ssisdb.localserver.values.functions.messages import substitute
 from ssisdb.localserver.values.operation import Operand, Operation
 from ssisdb.localserver.values.types import Value
@@ -84,8 +85,7 @@ _READINGS: dict[str, tuple[str, Callable[[Frame], Any]]] = {
 
 
 def _bind_reading(name: str, of: str, read: Callable[[Frame], Any], operands: Sequence[Operand]) -> Operation:
-    if operands:
-        raise CompileError(174, f"The {name.lower()} function requires 0 argument(s).", severity=15)
+    check_count(name, len(operands), 0, 0)
     return Operation(type_of(of), lambda: read(current()))
 
 

@@ -29,6 +29,13 @@ _TEXT_LENGTHS = {
 }
 
 
+def check_count(name: str, count: int, least: int, most: int) -> None:
+    if least == most != count:
+        raise CompileError(174, f"The {name.lower()} function requires {least} argument(s).", severity=15)
+    if not least <= count <= most:
+        raise CompileError(189, f"The {name.lower()} function requires {least} to {most} arguments.", severity=15)
+
+
 class Call:
     def __init__(self, name: str, operands: Sequence[Operand]) -> None:
         self.name = name if " " in name else name.lower()
@@ -36,10 +43,7 @@ class Call:
         self.types = [operand.type for operand in operands]
 
     def expect(self, least: int, most: int | None = None) -> None:
-        if most is None and len(self.types) != least:
-            raise CompileError(174, f"The {self.name} function requires {least} argument(s).", severity=15)
-        if most is not None and not least <= len(self.types) <= most:
-            raise CompileError(189, f"The {self.name} function requires {least} to {most} arguments.", severity=15)
+        check_count(self.name, len(self.types), least, most or least)
 
     def invalid(self, index: int) -> CompileError:
         what = f"argument {index + 1} of {self.name} function"
