@@ -10,7 +10,8 @@ from ssisdb.datatypes.columns import from_python, nulls, only_where, to_python
 from ssisdb.datatypes.date_kernels import date_from_date, date_from_days, date_from_text, date_text, iso_text
 from ssisdb.datatypes.families import BINARIES, DATES, FLOATS, INTEGERS, NUMBERS, STRINGS, TEMPORALS, TEXTS
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
-from ssisdb.datatypes.number_kernels import number_from_number, number_from_text, number_text
+from ssisdb.datatypes.number_kernels import number_from_number, number_from_text
+from ssisdb.datatypes.number_text_kernels import number_text
 from ssisdb.datatypes.problem_kernels import surely_invalid, truncated
 from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.rowwise import put, settle, undecided_rows

@@ -1,4 +1,4 @@
-"""Converts whole columns to and from numbers. A kernel leaves NULL where it cannot vouch for the result."""
+"""Converts whole columns to numbers. A kernel leaves NULL where it cannot vouch for the result."""
 
 import math
 from collections.abc import Callable
@@ -6,9 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import only_where, polars_type
+from ssisdb.datatypes.columns import nulls, only_where, polars_type
 from ssisdb.datatypes.families import DECIMALS, FLOATS, INTEGERS, MAX_PRECISION, digits, unscaled_range
-from ssisdb.datatypes.formatting import SIGNIFICANT_DIGITS
 from ssisdb.datatypes.locales import US_ENGLISH, Locale, locale_of
 from ssisdb.datatypes.parsing import BLANKS
 from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
@@ -16,10 +15,8 @@ from ssisdb.datatypes.text_kernels import any_of, longest
 from ssisdb.datatypes.types import DataType, Kind
 
 _WIDEST = 10**MAX_PRECISION - 1
-_MANY_FRACTIONS = 1000  # Fewer are written faster one by one.
 _EXACT_IN_A_DOUBLE = 2**53
-_POWERS_OF_TWO = pl.Series([2**power for power in range(120)], dtype=pl.Int128)
-_POWERS_OF_FIVE = pl.Series([5**power for power in range(28)], dtype=pl.Int128)
+_SAFELY_SCALED = 1e13
 
 
 def wide(number: int) -> pl.Series:
@@ -125,17 +122,19 @@ def number_from_number(values: pl.Series, source: DataType, target: DataType) ->
 
 def _decimal_from_double(values: pl.Series, target: DataType) -> pl.Series:
     """Convert the doubles whose shortest decimal has the target's scale, or lies clear of a step in its last digit."""
-    factor = pl.repeat(10.0 ** digits(target)[1], len(values), eager=True)
+    factor = 10.0 ** digits(target)[1]
     scaled = values * factor
+    if not (size := magnitude(scaled)) < _SAFELY_SCALED:
+        scaled, size = only_where(scaled.abs() < _SAFELY_SCALED, scaled), _SAFELY_SCALED
     nearest = scaled.round(0)
-    distance = (scaled - nearest).abs()
+    distance, doubt = (scaled - nearest).abs(), size * 1e-15  # A few times the error of the product.
     if target.kind is Kind.CY:
-        counts, sure = nearest, distance < 0.49
+        counts, sure = nearest, distance < 0.5 - doubt
     else:
-        exact = nearest / factor == values
-        counts, sure = nearest.zip_with(exact, scaled), exact | (distance > 0.01)
-    counts = only_where(sure & (scaled.abs() < 1e13), counts).cast(pl.Int64)  # The cast cuts toward zero.
-    return from_unscaled(counts.cast(pl.Int128), target)
+        exact = nearest / pl.repeat(factor, len(values), eager=True) == values
+        counts, sure = nearest.zip_with(exact, scaled), exact | (distance > doubt)
+    counts = only_where(sure, counts).cast(pl.Int64, strict=False)  # The cast cuts toward zero.
+    return within(counts, *unscaled_range(target)).cast(pl.Int128).reinterpret(dtype=polars_type(target))
 
 
 def number_from_text(text: pl.Series, target: DataType, locale_id: int, fast_parse: bool) -> pl.Series:
@@ -187,6 +186,8 @@ def _dressed(text: pl.Series, target: DataType, locale: Locale) -> pl.Series:
         text = text.str.strip_prefix(locale.currency)
     whole = rf"(?:[0-9]+|[0-9]{{1,3}}(?:{group}[0-9]{{3}})+)"
     text = only_where(text.str.contains(rf"^[+-]?{whole}(?:{point}[0-9]*)?$"), text)
+    if text.null_count() == len(text):
+        return nulls(target, len(text))
     if text.str.contains(group).any():
         text = text.str.replace_all(group, "")
     text = _with_point(text, locale)
@@ -202,55 +203,3 @@ def _dressed(text: pl.Series, target: DataType, locale: Locale) -> pl.Series:
     else:
         exact = text.str.extract(rf"^[+-]?[0-9]+\.?[0-9]{{0,{scale}}}", 0)
     return rescaled(exact.cast(pl.Decimal(MAX_PRECISION, scale), strict=False).to_physical(), scale, target)
-
-
-def number_text(values: pl.Series, source: DataType, locale_id: int) -> pl.Series:
-    if source.kind in INTEGERS:
-        return values.cast(pl.String)
-    if source.kind in FLOATS:
-        text = _float_text(values.cast(pl.Float64), SIGNIFICANT_DIGITS[source.kind])
-    else:
-        text = values.cast(pl.String)
-        if source.kind is Kind.NUMERIC and source.scale:
-            text = text.str.strip_prefix("0")
-            if text.str.starts_with("-0").any():
-                text = text.str.replace("-0.", "-.", literal=True)
-        elif digits(source)[1]:
-            text = text.str.strip_chars_end("0").str.strip_suffix(".")
-    point = locale_of(locale_id).point
-    return text if point == "." else text.str.replace(".", point, literal=True)
-
-
-def _float_text(values: pl.Series, significant: int) -> pl.Series:
-    whole = (values == values.floor()) & (values.abs() < min(10**significant, _EXACT_IN_A_DOUBLE))
-    text = only_where(whole, values).cast(pl.Int64).cast(pl.String)
-    rows = undecided_rows(text, [values])
-    return put(text, rows, _fraction_text(values.gather(rows), significant)) if len(rows) > _MANY_FRACTIONS else text
-
-
-def _fraction_text(values: pl.Series, significant: int) -> pl.Series:
-    # A double is mantissa * 2**binary, so its leading digits are mantissa * 5**k * 2**(binary + k), rounded.
-    size = finite(values).abs()
-    bits = size.reinterpret(dtype=pl.Int64)
-    mantissa, binary = (bits % 2**52 + 2**52).cast(pl.Int128), bits // 2**52 - 1075
-    exponent = size.log10().floor().cast(pl.Int64, strict=False)
-    k = within(significant - 1 - exponent, 0, len(_POWERS_OF_FIVE) - 1)
-    divisor = _POWERS_OF_TWO.gather(within(-(binary + k), 0, len(_POWERS_OF_TWO) - 1))
-    product = mantissa * _POWERS_OF_FIVE.gather(k)
-    leading = only_where(product // divisor >= wide(10 ** (significant - 1)), nearest_quotient(product, divisor))
-    frame = pl.DataFrame(
-        {"digits": within(leading, 0, 10**significant - 1).cast(pl.Int64).cast(pl.String), "exponent": exponent}
-    )
-    figures, power = pl.col("digits"), pl.col("exponent")
-    at = power.clip(0) + 1
-    plain = (figures.str.head(at) + "." + figures.str.slice(at)).str.strip_chars_end("0").str.strip_suffix(".")
-    text = frame.select(plain).to_series()
-    small = (exponent < 0).arg_true()
-    if len(small):
-        figures = figures.str.strip_chars_end("0")
-        places = figures.str.len_bytes() - power - 1
-        form = pl.when(places <= significant).then("0." + figures.str.zfill(places))
-        scientific = pl.lit(text.gather(small)) + "E" + power.cast(pl.String)
-        text = put(text, small, frame[small].select(form.otherwise(scientific)).to_series())
-    negative = values < 0
-    return ("-" + text).zip_with(negative, text) if negative.any() else text

@@ -72,11 +72,16 @@ def test_rare_spellings_are_not_taken_for_bad_values():
         assert_agrees(texts * 3, TEXT, target, locale_id, fast_parse)
 
 
-@pytest.mark.parametrize("name", ["CY", "NUMERIC,9,2", "NUMERIC,18,0", "NUMERIC,38,10", "DATE", "DBTIMESTAMP"])
+@pytest.mark.parametrize(
+    "name", ["CY", "NUMERIC,9,2", "NUMERIC,18,0", "NUMERIC,38,10", "DATE", "DBTIMESTAMP", "WSTR,60"]
+)
 def test_doubles_near_a_step_convert_as_one_by_one(name):
     source = random.Random(name)
     steps = [round(source.uniform(-1, 1) * 10 ** source.randint(0, 13), source.randint(0, 6)) for _ in range(2000)]
-    assert_agrees([*steps, *(math.nextafter(step, 0) for step in steps), math.nan, math.inf], TYPES["R8"], TYPES[name])
+    steps += [10.0**power for power in range(-8, 18)]
+    for limit in (math.inf, 1000):  # The margin of doubt follows the largest value.
+        some = [step for step in steps if abs(step) < limit]
+        assert_agrees([*some, *(math.nextafter(step, 0) for step in some), math.nan, limit], TYPES["R8"], TYPES[name])
 
 
 def damaged(texts, source):
