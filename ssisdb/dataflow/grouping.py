@@ -1,6 +1,6 @@
-"""Combines partial results by key, on disk where the groups outgrow memory."""
+"""Gathers rows by key, on disk where the groups outgrow memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
@@ -12,9 +12,11 @@ _MAX_LEVEL = 4  # a million partitions
 
 
 class Groups:
-    """`combine` makes one row of several that have the same keys, and gives the columns that it reads."""
+    """`combine` makes one row of several that have the same keys. It is used only to save room."""
 
-    def __init__(self, keys: Sequence[str], combine: Sequence[pl.Expr], file: SpillFile, level: int = 0) -> None:
+    def __init__(
+        self, keys: Sequence[str], combine: Callable[[pl.DataFrame], pl.DataFrame], file: SpillFile, level: int = 0
+    ) -> None:
         self._keys = keys
         self._combine = combine
         self._file = file
@@ -31,29 +33,27 @@ class Groups:
         if self._partitions:
             self._spill(self._taken())
             return
-        combined = self._combined()
+        combined = self._combine(self._taken())
         if size_of(combined) < spool.MEMORY_BYTES // 2 or combined.height == 1 or self._level == _MAX_LEVEL:
             self._held, self._held_bytes = [combined], size_of(combined)
         else:
             self._spill(combined)
 
-    def results(self) -> Iterator[pl.DataFrame]:
+    def parts(self) -> Iterator[pl.DataFrame]:
+        """Yield frames such that all rows of a key are in one."""
         if self._held and not self._partitions:
-            yield self._combined()
+            yield self._taken()
         elif self._held:
             self._spill(self._taken())
         for partition in self._partitions:
             groups = Groups(self._keys, self._combine, self._file, self._level + 1)
             for partial in partition.drain():
                 groups.add(partial)
-            yield from groups.results()
+            yield from groups.parts()
 
     def _taken(self) -> pl.DataFrame:
         held, self._held, self._held_bytes = self._held, [], 0
         return pl.concat(held)
-
-    def _combined(self) -> pl.DataFrame:
-        return grouped(self._taken(), self._keys, self._combine)
 
     def _spill(self, partial: pl.DataFrame) -> None:
         self._partitions = self._partitions or [Spool(self._file) for _ in range(_PARTITIONS)]

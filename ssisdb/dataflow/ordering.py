@@ -8,7 +8,7 @@ import polars as pl
 
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.spool import Spool
-from ssisdb.datatypes.keys import sort_key
+from ssisdb.datatypes.keys import less, sort_key, sortable
 from ssisdb.dtsx.pipeline import Column
 
 
@@ -35,17 +35,18 @@ class Order:
 
     def sort(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Sort, keeping ties in their order."""
-        return frame.sort(self.names, descending=self._descending, nulls_last=self._descending, maintain_order=True)
+        keys = [pl.lit(sortable(frame[name], sort.flags)) for sort, name in zip(self.keys, self.names, strict=True)]
+        return frame.sort(keys, descending=self._descending, nulls_last=self._descending, maintain_order=True)
 
     def before(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.Series:
         """Say for each row whether `first` comes strictly before `second`. Either may be a single row."""
         result = None
-        for name, descending in zip(reversed(self.names), reversed(self._descending), strict=True):
-            low, high = (second[name], first[name]) if descending else (first[name], second[name])
-            less = low < high
-            if less.has_nulls():
-                less = less.fill_null(False) | (low.is_null() & high.is_not_null())
-            result = less if result is None else less | (low.eq_missing(high) & result)
+        for name, sort in zip(reversed(self.names), reversed(self.keys), strict=True):
+            low, high = (second[name], first[name]) if sort.descending else (first[name], second[name])
+            lower = less(low, high, sort.flags)
+            if lower.has_nulls():
+                lower = lower.fill_null(False) | (low.is_null() & high.is_not_null())
+            result = lower if result is None else lower | (low.eq_missing(high) & result)
         assert result is not None
         return result
 

@@ -58,8 +58,9 @@ class SortedInputs(Component):
         self._last: dict[int, pl.DataFrame] = {}
         for input in self.definition.inputs:
             empty = pl.DataFrame({key(column): nulls(column.type, 0) for column in input.columns})
-            self._last[input.id] = self._keyed(input, empty)
-            self._streams[input.id] = Stream(self._last[input.id], Spool(self._file, spool.MEMORY_BYTES // 2))
+            empty, order = self._keyed(input, empty), self._orders[input.id]
+            self._last[input.id] = empty[[*order.names, *(key(sort.column) for sort in order.keys)]]
+            self._streams[input.id] = Stream(empty, Spool(self._file, spool.MEMORY_BYTES // 2))
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
         rows = self._keyed(input, batch)
@@ -84,6 +85,7 @@ class SortedInputs(Component):
 
     def _check_order(self, input: Port, rows: pl.DataFrame) -> None:
         order, earlier = self._orders[input.id], self._last[input.id]
+        rows = rows[earlier.columns]
         joined = pl.concat([earlier, rows])
         self._last[input.id] = rows.tail(1)
         wrong = order.before(joined.slice(1), joined.head(joined.height - 1)).arg_true()

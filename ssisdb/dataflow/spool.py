@@ -1,6 +1,5 @@
 """A queue of frames that moves to disk when it outgrows its share of memory."""
 
-import io
 import os
 import tempfile
 from collections import deque
@@ -33,20 +32,18 @@ class SpillFile:
     def write(self, frame: pl.DataFrame) -> tuple[int, int]:
         """Return the place and length at which `read` finds the frame."""
         self._cancellation.check()
-        data = io.BytesIO()
-        frame.write_ipc(data, compression="lz4")
         try:
             self._file = self._file or tempfile.TemporaryFile(prefix="ssisdb-")  # noqa: SIM115
             place = self._file.seek(0, os.SEEK_END)
-            length = self._file.write(data.getbuffer())
-            self._file.flush()
+            # Compressing would take three times as long. Plain strings are smaller than views.
+            frame.write_ipc(self._file, compat_level=pl.CompatLevel.oldest())
         except OSError as error:
             raise SsisError(
-                f"Rows cannot be spilled to {tempfile.gettempdir()}: {error.strerror}. "
+                f"Rows cannot be spilled to {tempfile.gettempdir()}: {error.strerror or error}. "
                 "Set TMPDIR to a folder with more room.",
                 0xC004704A,
             ) from None
-        return place, length
+        return place, self._file.seek(0, os.SEEK_END) - place
 
     def read(self, place: int, length: int) -> pl.DataFrame:
         assert self._file is not None

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 from enum import IntFlag
+from functools import cache
 
 
 class ComparisonFlags(IntFlag):
@@ -113,9 +114,17 @@ def levels(flags: int) -> tuple[CharacterTable, ...]:
     return _STRING_LEVELS if flags & ComparisonFlags.PUNCTUATION_AS_SYMBOLS else _WORD_LEVELS
 
 
+@cache
+def has_twin(character: str) -> bool:
+    """Whether another spelling may have the same weights, as "ss" has those of "ß"."""
+    base, accents = _parts(character)
+    usual = unicodedata.normalize("NFC", base + accents)
+    return len(base) != 1 or character != (usual if character == character.lower() else upper(usual))
+
+
 def collation_key(text: str, flags: int = 0) -> str:
     """Return a string whose code points order as the text does. Two keys are equal just where `fold` is."""
     text = fold(text, flags) if flags else text
     base, accents, case, skipped = (text.translate(level) for level in levels(flags))
     ties = (level.rstrip(PLAIN) for level in (accents, case, skipped))
-    return LEVEL_SEPARATOR.join((base, *ties, "" if text.isascii() else text))
+    return LEVEL_SEPARATOR.join((base, *ties, "" if text.isascii() or not any(map(has_twin, text)) else text))

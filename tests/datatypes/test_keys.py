@@ -1,8 +1,10 @@
+import random
+
 import polars as pl
 import pytest
 
 from ssisdb.datatypes.collation import ComparisonFlags, collation_key, fold
-from ssisdb.datatypes.keys import equality_key, sort_key
+from ssisdb.datatypes.keys import equality_key, less, sort_key, sortable
 from tests.support.sample_values import TYPES, sample_values
 
 TEXT = TYPES["WSTR,60"]
@@ -21,6 +23,21 @@ def test_columns_get_the_keys_of_their_values(flags, kept):
     assert sort_key(column, TEXT, flags).to_list() == [None if v is None else collation_key(v, flags) for v in values]
     assert equality_key(column, TEXT, flags).to_list() == [None if v is None else fold(v, flags) for v in values]
     assert len({collation_key(v, flags) for v in present}) == len({fold(v, flags) for v in present})
+
+
+@pytest.mark.parametrize("flags", [0, ComparisonFlags.IGNORE_CASE, ComparisonFlags.PUNCTUATION_AS_SYMBOLS])
+def test_long_texts_that_differ_late_are_ordered_as_one_by_one(flags):
+    source = random.Random(flags)
+    pieces = ["a" * 63, "A" * 63, "é" * 63, "ß" * 32, "-" * 70, "a", "B", "_", "\t", "e\u0301", "é", "€"]
+    texts = ["".join(source.choices(pieces, k=source.randint(0, 7))) for _ in range(600)]
+    texts += [text + "a" for text in texts]
+    keys = pl.concat(sort_key(pl.Series(part), TEXT, flags) for part in (texts[:20], texts[20:]))
+    expected = [collation_key(text, flags) for text in texts]
+    assert [expected[at] for at in sortable(keys, flags).arg_sort()] == sorted(expected)
+    assert keys.n_unique() == len(set(expected))
+    assert less(keys, keys.reverse(), flags).to_list() == [a < b for a, b in zip(expected, expected[::-1], strict=True)]
+    for at in range(20):
+        assert less(keys, keys[at : at + 1], flags).to_list() == [key < expected[at] for key in expected]
 
 
 @pytest.mark.parametrize(

@@ -151,9 +151,10 @@ class _Summary:
         self._keys = [measure.name for measure in measures if measure.operation is Operation.GROUP_BY]
         states = [state for measure in measures for state in measure.states()]
         self._partial = [partial for partial, _ in states]
-        self._groups = Groups(self._keys, [combine for _, combine in states], file)
+        self._combine = [combine for _, combine in states]
+        self._groups = Groups(self._keys, self._combined, file)
         self._distinct = {
-            measure.name: Groups([*self._keys, measure.name], [], file)
+            measure.name: Groups([*self._keys, measure.name], pl.DataFrame.unique, file)
             for measure in measures
             if measure.operation is Operation.COUNT_DISTINCT
         }
@@ -163,15 +164,18 @@ class _Summary:
         frame = pl.DataFrame(operands) if operands else batch
         self._groups.add(self._partials(frame))
         for name, distinct in self._distinct.items():
-            distinct.add(frame[[*self._keys, name]].drop_nulls(name).unique())
+            distinct.add(frame[[*self._keys, name]].drop_nulls(name))
 
     def results(self) -> Iterator[pl.DataFrame]:
         for name, distinct in self._distinct.items():
-            for values in distinct.results():
-                counts = grouped(values, self._keys, [pl.len().cast(pl.UInt64).alias(name)])
+            for values in distinct.parts():
+                counts = grouped(values, self._keys, [pl.col(name).n_unique().cast(pl.UInt64)])
                 self._groups.add(pl.concat([self._no_partials, counts], how="diagonal"))
-        for groups in self._groups.results():
+        for groups in map(self._combined, self._groups.parts()):
             yield pl.DataFrame([measure.result(groups) for measure in self._measures])
+
+    def _combined(self, partials: pl.DataFrame) -> pl.DataFrame:
+        return grouped(partials, self._keys, self._combine)
 
     def _partials(self, frame: pl.DataFrame) -> pl.DataFrame:
         partials = grouped(frame, self._keys, self._partial)

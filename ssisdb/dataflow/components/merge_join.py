@@ -66,4 +66,7 @@ class MergeJoin(SortedInputs):
 
     def _copies(self) -> list[tuple[Column, Column]]:
         inputs = [column for input in self.definition.inputs for column in input.columns]
-        return [(referenced(column, "InputColumnID", inputs, by_id=True), column) for column in self.output.columns]
+        outputs = self.output.columns
+        return self.flow.kept(
+            "copies", lambda: [(referenced(c, "InputColumnID", inputs, by_id=True), c) for c in outputs]
+        )

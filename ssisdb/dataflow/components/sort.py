@@ -43,7 +43,7 @@ class Sort(Component):
         self._held.append(rows)
         self._held_bytes += size_of(rows)
         if self._held_bytes > spool.MEMORY_BYTES:
-            self._spill()
+            self._add_run(Spool(self._file))
 
     def finish(self) -> None:
         if not self._runs:
@@ -51,7 +51,7 @@ class Sort(Component):
                 self.send(self._sorted_held())
             return
         if self._held:
-            self._spill()
+            self._add_run(Spool(self._file, 2 * spool.MEMORY_BYTES))  # The last stays in memory.
         last = None
         for pieces in in_step(self._runs, self._order):
             rows = self._sorted([piece for piece in pieces if piece.height])
@@ -73,8 +73,8 @@ class Sort(Component):
         held, self._held, self._held_bytes = self._held, [], 0
         return self._sorted(held)
 
-    def _spill(self) -> None:
-        rows, run = self._sorted_held(), Spool(self._file)
+    def _add_run(self, run: Spool) -> None:
+        rows = self._sorted_held()
         pieces = min(_PIECES_ADDED_EACH_RUN * (len(self._runs) + 1), _MOST_PIECES)
         for piece in rows.iter_slices(rows.height // pieces + 2):
             run.push(piece)

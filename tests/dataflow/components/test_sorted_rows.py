@@ -8,7 +8,7 @@ from ssisdb.dataflow import spool
 from ssisdb.datatypes.collation import collation_key
 from ssisdb.datatypes.moments import ticks_of
 from tests.support.flows import Flow
-from tests.support.flows_transforms import merge, merge_join, sort
+from tests.support.flows_transforms import merge, merge_join, multicast, sort
 from tests.support.sample_values import TYPES, exactly, sample_values
 
 COLUMNS = {"word": "WSTR,9", "n": "I4", "id": "I4"}
@@ -36,6 +36,13 @@ def test_sort_is_stable_and_follows_windows(flow):
     rows = some_rows(150, 1)
     flow.collect(sort(flow, flow.rows(COLUMNS, rows), ["word", "-n"]))
     assert flow.run().rows() == ordered(rows)
+
+
+def test_long_keys_are_sorted_and_merged_by_their_last_letters(flow):
+    rows = some_rows(60, 3, ["x" * 200 + end for end in ("a", "B", "_", "é", "")])
+    sorted_rows = sort(flow, flow.rows(COLUMNS | {"word": "WSTR,300"}, rows), ["word", "-n"])
+    flow.collect(merge(flow, *multicast(flow, sorted_rows)))
+    assert [row[:2] for row in flow.run().rows()] == [row[:2] for row in ordered(rows * 2)]
 
 
 def test_sort_keeps_the_first_row_of_each_key_under_its_flags(flow):
