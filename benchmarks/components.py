@@ -2,13 +2,14 @@
 
 python -m benchmarks.components [--quick] [WORD...]
 
-Both sides read the same batches from a raw file and drop the result. Growth is how much dearer a row is at ten times
-the rows; sorting makes it a little over 1.
+Both sides read the same batches from a raw file and drop the result; the best of three runs counts.
+Growth is how much dearer a row is at ten times the rows; sorting makes it a little over 1.
 """
 
 import argparse
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,10 @@ def _(flow, rows):
     return [output, output.errors]
 
 
-@case("Data Conversion", lambda f: f.with_columns(a=pl.col("key").cast(str), b=pl.col("price").cast(pl.Float64)))
+CONVERSIONS = [pl.col("key").cast(str), pl.col("price").cast(pl.Float64), pl.col("name").str.contains(r"[^\x00-\xff]")]
+
+
+@case("Data Conversion", lambda f: f.with_columns(CONVERSIONS))
 def _(flow, rows):
     component, input = synchronous(flow, "DataConvert", rows, ["key", "price", "name"])
     output = component.output(synchronous=input)
@@ -173,9 +177,7 @@ def saved(frame, types, file):
 
 
 def cpu_seconds(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+    return min(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
 
 
 def measure(add, by_hand, file, types):

@@ -36,7 +36,7 @@ TYPES = {
 }
 TEXT = parse_type("DT_WSTR")
 id, qty, price, rate, name, word, day = map(pl.col, ("id", "qty", "price", "rate", "name", "word", "day"))
-words = name.str.split(" ")
+words, blank = name.str.split(" "), name.str.find(" ", literal=True)
 
 EXPRESSIONS = {
     "qty * 3 + id": qty * 3 + id,
@@ -83,7 +83,7 @@ EXPRESSIONS = {
     "SUBSTRING(name, 2, 5)": name.str.slice(1, 5),
     "(DT_WSTR,12)name": name.str.head(12),
     "(DT_STR,4000,1252)name": name.str.contains(r"[^\x00-\xff]"),
-    'FINDSTRING(name, " ", 2)': name.str.find(" ", literal=True),
+    'FINDSTRING(name, " ", 2)': blank + name.str.slice(blank + 1).str.find(" ", literal=True),
     "FINDSTRING(name, word, 1)": name.str.find(word, literal=True),
     'REPLACE(name, "Main", "High")': name.str.replace_all("Main", "High", literal=True),
     'REPLACE(name, " of ", word)': name.str.replace_all(" of ", word, literal=True),
