@@ -12,7 +12,7 @@ from ssisdb.localserver.interpreter.settings import ANSI_DEFAULTS, DESCRIBING, O
 from ssisdb.localserver.schema import SchemaObject, Table
 from ssisdb.localserver.tsql import statements as tree
 from ssisdb.localserver.values import types as t
-from ssisdb.localserver.values.options import LANGUAGES
+from ssisdb.localserver.values.options import check_language
 
 _WITHOUT_EFFECT = ("STATISTICS IO", "STATISTICS TIME", "FORCEPLAN", "REMOTE_PROC_TRANSACTIONS", "NO_BROWSETABLE")
 _ONLY_OFF = (
@@ -48,8 +48,7 @@ def _set_option(node: tree.SetOption, binder: Binder) -> Action:
 
 def _changes(name: str, value: Any) -> dict[str, Any]:
     if name == "LANGUAGE":
-        if str(value).lower() not in LANGUAGES:
-            raise NotSupported(f"SET LANGUAGE {value}")
+        check_language(str(value))
         return {"datefirst": 7, "dateformat": "mdy"}
     if name == "DATEFORMAT":
         value = str(value).lower()

@@ -34,6 +34,7 @@ from ssisdb.localserver.security import builtin, passwords
 from ssisdb.localserver.security.tokens import Token, by_sid, with_roles
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql.syntax.nodes import ObjectName
+from ssisdb.localserver.values.options import check_language
 
 _FIRST_LOGIN_ID = 256
 _LOCAL_SID = bytes.fromhex("010500000000000903000000")
@@ -114,6 +115,7 @@ def _new_login(node: tree.DefinePrincipal, frame: Frame, login: Principal) -> Pr
 
 
 def _with_login_options(frame: Frame, login: Principal, options: tree.Options) -> Principal:
+    check_language(options.get("DEFAULT_LANGUAGE", "us_english"))
     if "PASSWORD" in options and login.kind != "S":
         raise SqlError(15080, "Cannot use parameter PASSWORD for a login that is mapped to a certificate.")
     if "PASSWORD" in options:

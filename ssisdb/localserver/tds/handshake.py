@@ -20,7 +20,7 @@ from ssisdb.localserver.tds.packets import (
 )
 from ssisdb.localserver.tds.transport import Transport
 from ssisdb.localserver.values import text
-from ssisdb.localserver.values.options import LANGUAGES
+from ssisdb.localserver.values.options import check_language
 
 PRODUCT_VERSION = struct.pack(">BBH", 16, 0, 1000)
 MAX_LOGIN_BYTES = 128 * 1024
@@ -123,8 +123,7 @@ def _read_login(data: bytes) -> Login:
         raise NotSupported("Integrated security")
     if field_at(86):
         raise NotSupported("Changing the password while logging in")
-    if (language := text.decode_utf16(field_at(64))) and language.lower() not in LANGUAGES:
-        raise NotSupported(f"The language {language}")
+    check_language(text.decode_utf16(field_at(64)) or "us_english")
     return Login(
         user=text.decode_utf16(field_at(40)),
         password=text.decode_utf16(field_at(44).translate(_UNSCRAMBLED)),

@@ -2,7 +2,13 @@
 
 import threading
 
-LANGUAGES = ("us_english", "english")  # the name and the alias of the only one
+from ssisdb.localserver.errors import NotSupported
+
+
+def check_language(name: str) -> None:
+    """Another one would read and write dates differently."""
+    if name.lower() not in ("us_english", "english"):
+        raise NotSupported(f"The language {name}")
 
 
 class Options(threading.local):

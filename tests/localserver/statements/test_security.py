@@ -150,3 +150,9 @@ def test_only_a_sysadmin_reads_files(database, login, tmp_path):
         assert transcript(connection, as_dbo + reading + " GO REVERT") == "Msg 4834 | Msg 4834"
         database.execute(f"EXEC sp_addsrvrolemember {name}, sysadmin")
         assert transcript(connection, reading + " SELECT a, @text FROM t") == "7,7"
+
+
+def test_a_login_cannot_default_to_another_language(database):
+    create = "CREATE LOGIN linguist WITH PASSWORD = 'Own-Passw0rd', DEFAULT_LANGUAGE ="
+    script = f"{create} British GO {create} [us_english] DROP LOGIN linguist PRINT 'done'"
+    assert transcript(database.connection, script) == "Msg 40514 | 'done'"
