@@ -14,6 +14,7 @@ _CALL = re.compile(r"\s*\{\s*(\?\s*=)?\s*call\s+([^\s(}]+)\s*(?:\((.*)\))?\s*\}[
 _PROCEDURE = re.compile(r'\s*(?:\?\s*=\s*)?([\w#$]++|"++)[\w#$."]*+(?!\s*[:(])')
 _WHOLE_DATABASE = re.compile(r"\b(?:drop|alter|restore)\s+database\b|\bsp_(?:detach_db|renamedb)\b", re.IGNORECASE)
 _OUTLASTS_RESET = re.compile(r"\b(?:isolation\s+level|exec(?:ute)?\s+as|setuser|sp_setapprole)\b")
+_CHANGE = re.compile(r'\s*(?:update|delete(?:\s+from)?)\s+([\w$."]+)\s+(?:set|where)\b')
 _NAMED_ARGUMENT = re.compile(r"(@\w+)\s*=\s*$")
 _NAME_PART = re.compile(r"""\s*(?:\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|`([^`]+)`|([^.\[\]"`]*))\s*(\.|$)""")
 
@@ -32,6 +33,7 @@ _MAY_WRITE = _words(
     "alter backup bulk call copy create dbcc delete deny disable drop enable exec execute grant insert into merge "
     "receive rename restore revoke send truncate update updatetext writetext"
 )
+_BEYOND_ONE_TABLE = _STARTS_STATEMENT - {"end"} | _words("from output next default")
 _SIMPLE = _words("exec execute insert update delete merge select with if")
 _BOUND_TO_BATCH = _words(
     "declare goto return use create alter drop print try tran transaction commit rollback scope_identity @@rowcount "
@@ -48,6 +50,7 @@ class Statement:
     is_call: bool  # {call p(?)}, which needs no OUTPUT keyword
     needs_database_alone: bool
     outlasts_reset: bool  # SQL Server's reset keeps the isolation level, and drops a session that changed its user.
+    changed_table: str  # its name, if this is one UPDATE or DELETE that names no other table and draws on no sequence
 
     @property
     def markers(self) -> int:
@@ -107,7 +110,14 @@ def _parse(sql: str) -> Statement:
         call is not None,
         _WHOLE_DATABASE.search(code) is not None,
         _OUTLASTS_RESET.search(code) is not None,
+        _changed_table(sql, code),
     )
+
+
+def _changed_table(sql: str, code: str) -> str:
+    found = _CHANGE.match(code)
+    is_plain = found and _BEYOND_ONE_TABLE.isdisjoint(_WORD.findall(code, found.end()))
+    return sql[slice(*found.span(1))] if found and is_plain else ""
 
 
 _parse_cached = lru_cache(maxsize=512)(_parse)

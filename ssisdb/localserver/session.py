@@ -42,6 +42,10 @@ class Session:
     def database_name(self) -> str:
         return self._context.database_name
 
+    def sync(self) -> None:
+        """Call this before the client is sent anything, so that a power cut takes back nothing that it was told."""
+        self._context.sync()
+
     def run_batch(self, text: str, out: Output) -> None:
         def run(root: Frame) -> None:
             frame = Frame(root.context, batch_program(root, root.namespace, text), root.namespace)

@@ -37,3 +37,25 @@ def test_names_lose_their_quotes():
     assert name_parts('"dbo"."Order Details"') == ["dbo", "Order Details"]
     with pytest.raises(SsisError, match="not the name"):
         name_parts("[t]; DROP TABLE t")
+
+
+@pytest.mark.parametrize(
+    ("sql", "table"),
+    [
+        (
+            "UPDATE [dbo].[Dim Customer] SET [from] = CASE WHEN ? = 1 THEN 'delete' END WHERE id = ?;",
+            "[dbo].[Dim Customer]",
+        ),
+        ("/* old */ delete from Sales where id = ?", "Sales"),
+        ("DELETE Sales WHERE id = ?", "Sales"),
+        ("UPDATE s SET n = ? FROM Sales s", ""),
+        ("UPDATE Sales SET n = NEXT VALUE FOR numbers", ""),
+        ("UPDATE Sales SET n = DEFAULT", ""),
+        ("UPDATE Sales SET n = ? OUTPUT inserted.n", ""),
+        ("UPDATE Sales SET n = ? UPDATE Other SET n = 1", ""),
+        ("DELETE Sales WHERE id = ? EXEC note", ""),
+        ("INSERT Sales VALUES (?)", ""),
+    ],
+)
+def test_the_table_of_a_plain_change(sql, table):
+    assert parse_statement(sql).changed_table == table

@@ -14,6 +14,7 @@ from ssisdb.connections.link import (
     Argument,
     Block,
     ConnectionFailure,
+    DatabaseError,
     Field,
     Isolation,
     Link,
@@ -41,6 +42,10 @@ _ROLLBACK_SECONDS = 600
 _TRANSACTION_WORDS = ("tran", "transaction")
 _PLAIN_TABLE = """SELECT 1 WHERE OBJECT_ID(@name, 'U') IS NOT NULL
 AND NOT EXISTS (SELECT * FROM sys.triggers WHERE parent_id = OBJECT_ID(@name))"""
+_NO_HISTORY_OR_CASCADE = """
+AND NOT EXISTS (SELECT * FROM sys.tables WHERE object_id = OBJECT_ID(@name) AND temporal_type <> 0)
+AND NOT EXISTS (SELECT * FROM sys.foreign_keys
+    WHERE referenced_object_id = OBJECT_ID(@name) AND delete_referential_action + update_referential_action > 0)"""
 _COLUMN_MARKS = "SELECT name, is_identity, is_computed FROM sys.columns WHERE object_id = OBJECT_ID(@name)"
 _ISOLATION = {
     Isolation.CHAOS: "READ UNCOMMITTED",
@@ -120,14 +125,20 @@ class SqlServerLink(Link):
 
     def loads_like_inserts(self, table: str) -> bool:
         # A trigger would fire once for all the rows, and a view may hide one.
-        parts = name_parts(table)
-        if not self.survives_failed_load:
+        return self.survives_failed_load and (name_parts(table)[-1].startswith("#") or self._is(_PLAIN_TABLE, table))
+
+    def changes_alone(self, table: str) -> bool:
+        """Whether a change to it does nothing else. A temporal table would note the time of the transaction."""
+        try:
+            return self._is(_PLAIN_TABLE + _NO_HISTORY_OR_CASCADE, table)
+        except DatabaseError:  # Before 2016 there is no temporal_type.
             return False
-        if parts[-1].startswith("#"):
-            return True
+
+    def _is(self, test: str, table: str) -> bool:
+        parts = name_parts(table)
         if len(parts) > 3 or (len(parts) == 3 and parts[0].lower() != self.database.lower()):
             return False
-        return bool(self._rows(_PLAIN_TABLE, table))
+        return bool(self._rows(test, table))
 
     def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":
         from ssisdb.connections.sqlserver.encoding import out_of_range

@@ -1,8 +1,10 @@
 """Runs one statement for many rows, with many copies of it in each request.
 
 A PRINT after each copy tells which row an error or a result belongs to, and where to go on if the batch is aborted.
+Plain changes share a commit, since a server waits for its disk at each. If one fails, they are run again one by one.
 """
 
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 MAX_PARAMETERS = 2000  # SQL Server takes 2,100.
 _MAX_COPIES = 64
 _MAX_TEXT = 200_000
+_MAX_LOCKED_SECONDS = 0.5
 _ROW_DONE = "ssisdb: row done"
 
 _Text = tuple[str, str]  # SQL, and the declarations of its parameters
@@ -42,11 +45,20 @@ def execute_each(
     if any(outputs) and not stop:
         most = 1
     enclosed, done = link.in_transaction, 0
+    table = "" if enclosed or any(outputs) or runs < 2 * most or not statement.repeatable else statement.changed_table
+    may_share, share = bool(table) and link.changes_alone(table), False
     while done < runs and not (stop and outcomes.errors):
         # Few different texts, because the server compiles each.
         copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1
-        start = execute_sql_start(*_batch(statement, types, outputs, copies, stop), link.environment.collation)
-        done = _send(link, [start, data[offsets[done] : offsets[done + copies]]], done, copies, sum(outputs), outcomes)
+        values, collation = data[offsets[done] : offsets[done + copies]], link.environment.collation
+        began, errors = time.monotonic(), len(outcomes.errors)
+        if share and _commit(link, [execute_sql_start(*_transaction(statement, types, copies), collation), values]):
+            done += copies
+        else:
+            start = execute_sql_start(*_batch(statement, types, outputs, copies, stop), collation)
+            done = _send(link, [start, values], done, copies, sum(outputs), outcomes)
+        is_quick = time.monotonic() - began < _MAX_LOCKED_SECONDS
+        share = may_share and is_quick and len(outcomes.errors) == errors and not link.in_transaction
         if outcomes.errors and link.in_transaction and not enclosed:
             link.rollback()  # What a failed procedure left open would swallow the later rows.
         if enclosed and not link.in_transaction:
@@ -110,14 +122,42 @@ def _batch(
         start += f"DECLARE @Text nvarchar(max) = {text}, @Declared nvarchar(max) = {declared};\n"
         markers = "".join(", ?" + " OUTPUT" * output for output in outputs)
         statement = parse_statement(f"EXEC sp_executesql @Text, @Declared{markers}")
-    runs = [_declared(statement, types, outputs, copy * len(types) + 1) for copy in range(copies)]
-    declarations = ",".join(declared for _, declared in runs if declared)
+    lines, declarations = _copies(statement, types, outputs, copies)
     if stop:
-        text = "".join(f"{line}\nPRINT '{_ROW_DONE}';\n" for line, _ in runs)
+        text = "".join(f"{line}\nPRINT '{_ROW_DONE}';\n" for line in lines)
         return f"{start}BEGIN TRY\n{text}END TRY BEGIN CATCH THROW; END CATCH", declarations
     # After a failure that left a transaction open, or ended one, the next rows would not commit as they should.
     end = f"\nIF @@TRANCOUNT = @Open PRINT '{_ROW_DONE}' ELSE RETURN;\n"
-    return start + "".join(line + end for line, _ in runs), declarations
+    return start + "".join(line + end for line in lines), declarations
+
+
+@lru_cache(maxsize=64)
+def _transaction(statement: Statement, types: tuple[WireType, ...], copies: int) -> _Text:
+    """Any error or a cancel undoes all of it. It yields in a deadlock, which rows run singly might not have met."""
+    lines, declarations = _copies(statement, types, [False] * len(types), copies)
+    start = "SET NOCOUNT, XACT_ABORT ON; SET DEADLOCK_PRIORITY -10; BEGIN TRANSACTION;"
+    return "\n".join([start, *lines, "COMMIT;"]), declarations
+
+
+def _copies(
+    statement: Statement, types: Sequence[WireType], outputs: Sequence[bool], copies: int
+) -> tuple[list[str], str]:
+    runs = [_declared(statement, types, outputs, copy * len(types) + 1) for copy in range(copies)]
+    return [line for line, _ in runs], ",".join(declared for _, declared in runs if declared)
+
+
+def _commit(link: "SqlServerLink", parts: list[bytes | memoryview]) -> bool:
+    """False if it failed, and has left nothing behind."""
+    committed = False
+    try:
+        with link.request(RPC, parts) as response:
+            for _ in response:
+                pass
+        committed = response.take_error() is None
+    finally:
+        if not committed:
+            link.rollback()
+    return committed
 
 
 def _send(

@@ -56,7 +56,7 @@ class Context:
         self.login = login
         self.client = client
         self.locker = Locker(id)
-        self.transaction = Transaction(instance.folder, instance.locks, self.locker)
+        self.transaction = Transaction(instance.locks, self.locker, self.sync)
         self.killed = False
         self.busy = threading.Lock()  # held while a request runs
         self.ticks = 0  # counts statements, so that system views are computed once for each
@@ -114,8 +114,16 @@ class Context:
             store = self._stores[database] = Store(opened, self.locker)
         return store
 
+    def sync(self, but: Database | None = None) -> None:
+        """Put all that the session can have written or read on the disk."""
+        self.instance.folder.sync()
+        for store in list(self._stores.values()):
+            if store.database is not but:
+                store.database.sync()
+
     def close_store(self, database: int) -> None:
         if store := self._stores.pop(database, None):
+            store.database.sync()
             store.close()
 
     def close_stores(self) -> None:

@@ -27,6 +27,11 @@ def run(frame: Frame) -> bool:
     active.frame = frame
     try:
         return _run_steps(frame)
+    except Cancelled:
+        # The option ends with its procedure, before the request does.
+        if "XACT_ABORT" in frame.context.switches and frame.context.transaction.count:
+            frame.context.transaction.doomed = True
+        raise
     finally:
         close(frame)
         if frame.parent:

@@ -1,7 +1,9 @@
 """A database's file, and what its sessions share: the committed catalog and the counters."""
 
 import itertools
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import apsw
@@ -19,6 +21,7 @@ ROWVERSION = 0  # the counter's key; those of identity columns are their tables'
 
 # Our own locks keep writers apart. SQLite is busy only for moments, while it recovers or restarts its log.
 _BUSY_MILLISECONDS = 30_000
+_sync_file = getattr(os, "fdatasync", os.fsync)  # macOS has only the slower one
 
 
 class Database:
@@ -35,6 +38,7 @@ class Database:
         self.active_rowversion: int | None = None  # the first that the holder of the write lock has taken
         self.dropped = False
         self.commits = 0
+        self.commits_begun = self._commits_synced = 0
         self.last_changes: dict[str, int] = {}  # by a table's storage, the count of commits when it was last changed
         # While one connection stays open, SQLite does not fold the log back each time that a session ends.
         self._keeper = None
@@ -50,9 +54,21 @@ class Database:
         connection.installed = set()
         collation.register(connection)
         connection.set_busy_timeout(_BUSY_MILLISECONDS)
-        # In WAL mode only FULL keeps the last commits through a power cut.
-        connection.execute(f"PRAGMA synchronous = {'FULL' if self.is_durable else 'OFF'}; PRAGMA cache_size = -32000")
+        # In WAL mode, FULL differs from NORMAL only in syncing the log at each commit, which is left to `sync`.
+        connection.execute(f"PRAGMA synchronous = {'NORMAL' if self.is_durable else 'OFF'}; PRAGMA cache_size = -32000")
         return connection
+
+    def sync(self) -> None:
+        """Put every commit that anybody can have seen on the disk. One wait serves all of a batch's commits."""
+        if self._commits_synced < self.commits_begun and self.is_durable:
+            ended = self.commits
+            self._sync_log()
+            self._commits_synced = ended
+
+    def _sync_log(self) -> None:
+        # SQLite keeps no locks on its log, so closing it drops none. A dropped database has no log.
+        with suppress(FileNotFoundError), open(f"{self.path}-wal", "rb", buffering=0) as log:
+            _sync_file(log.fileno())
 
     def _load(self) -> Connection:
         connection = self.connect()
@@ -72,6 +88,7 @@ class Database:
         assert self._keeper
         with self._keeper:
             save_entries(self._keeper, entries, ())
+        self._sync_log()
         self.catalog = self.catalog.changed(entries)
 
     def set_counter(self, key: int, state: tuple[int, bool] | None) -> None:

@@ -85,7 +85,7 @@ class Folder:
             return value
 
     def sync(self) -> None:
-        """Put the sequences on the disk, before any row that holds their values. Doing so for each would be slow."""
+        """Put the sequences on the disk, before any row or reply that holds their values."""
         with self._mutex:
             if self._unsynced:
                 self._state.wal_checkpoint()

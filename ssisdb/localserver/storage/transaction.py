@@ -6,9 +6,9 @@ from functools import cached_property
 from ssisdb.localserver.catalog import Catalog, Entry
 from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.errors import Ends, SqlError
+from ssisdb.localserver.records import SERVER
 from ssisdb.localserver.schema import VARIABLES, Table
 from ssisdb.localserver.storage.database import Database, save_entries
-from ssisdb.localserver.storage.folder import Folder
 from ssisdb.localserver.storage.locks import Deadlock, Locker, Locks, LockTimeout
 
 _STEPS_BETWEEN_CANCEL_CHECKS = 50_000
@@ -79,13 +79,13 @@ class Mark:
 
 
 class Transaction:
-    def __init__(self, folder: Folder, locks: Locks, locker: Locker) -> None:
+    def __init__(self, locks: Locks, locker: Locker, sync_others: Callable[[Database], None]) -> None:
         self.count = 0
         self.name: str | None = None
         self.doomed = False
         self.lock_seconds: float | None = None
         self.application_locks: list[tuple[Hashable, str]] = []
-        self._folder = folder
+        self._sync_others = sync_others
         self._locks = locks
         self._locker = locker
         self._stores: list[Store] = []
@@ -284,7 +284,8 @@ class Transaction:
     def _commit(self, store: Store) -> None:
         database = store.database
         if database.is_durable:
-            self._folder.sync()
+            self._sync_others(database)  # a power cut must not keep this commit and lose one that came before
+        database.commits_begun = database.commits + 1
         with store:
             database.save_counters(store.connection)
             store.connection.execute("COMMIT")
@@ -294,6 +295,8 @@ class Transaction:
         for table in store.changed if database.path else ():
             database.last_changes[table] = database.commits
         store.writing = False
+        if database.id == SERVER:  # a dropped database's files go next
+            database.sync()
 
     def _unlock(self, store: Store) -> None:
         store.pending = None

@@ -78,7 +78,7 @@ class Connection:
             self._reply.message(error)
             self._reply.finish()
             return None
-        self._packets.session_id = session.id
+        self._packets.session_id, self._packets.before_sending = session.id, session.sync
         self._reply.logged_in(session.database_name, login.tds_version, PRODUCT_VERSION, login.packet_size)
         with suppress(Disconnected):  # the next read finds out, and then the session is closed
             self._reply.finish()

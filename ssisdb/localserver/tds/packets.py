@@ -1,7 +1,7 @@
 """Messages as runs of packets."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 
 from ssisdb.localserver.tds.errors import Abandoned, Disconnected, Malformed
@@ -88,6 +88,7 @@ class PacketWriter:
         self._transport = transport
         self.packet_size = DEFAULT_PACKET_SIZE
         self.session_id = 0
+        self.before_sending: Callable[[], None] = lambda: None
         self._number = 0
 
     def send(self, data: bytearray, *, last: bool, short: bool = False, kind: int = MessageType.REPLY) -> None:
@@ -104,4 +105,5 @@ class PacketWriter:
         if last:
             self._number = 0
         if parts:
+            self.before_sending()
             self._transport.write(b"".join(parts))

@@ -99,3 +99,37 @@ def test_no_row_commits_after_one_has_rolled_back_the_containers_transaction(tab
     ran = run(flow.package(oledb("db", SAVED), TransactionOption=2), servers=servers(table))
     assert "transaction has ended" in ran.errors[0]
     assert written(table) == []
+
+
+@pytest.fixture
+def counters(database):
+    database.execute("CREATE TABLE c (id int PRIMARY KEY, hits int NOT NULL DEFAULT 0, nesting int, text varchar(3))")
+    database.execute("INSERT c (id, text) SELECT value, IIF(value % 200 = 150, 'x', '0') FROM GENERATE_SERIES(0, 399)")
+    return database
+
+
+MANY = [(n,) for n in range(400)]
+COUNTING = "UPDATE [dbo].[c] SET hits += 1, nesting = @@TRANCOUNT + CAST(text AS int) WHERE id = ?"
+
+
+@pytest.mark.parametrize(
+    ("on_error", "counted"), [(FAIL, MANY[:150]), (REDIRECT, [row for row in MANY if row[0] % 200 != 150])]
+)
+def test_rows_that_share_a_commit_still_fail_one_by_one(counters, on_error, counted):
+    ran = run_command(counters, COUNTING, on_error, MANY)
+    assert "Row 151:" in ran.failure if on_error == FAIL else [n for n, _ in ran.rows("bad")] == [150, 350]
+    assert counters.rows("SELECT id, hits FROM c WHERE hits > 0 ORDER BY id") == [(n, 1) for (n,) in counted]
+    assert counters.value("SELECT COUNT(DISTINCT nesting) FROM c") == 2  # some did share one
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "CREATE TRIGGER noting ON c AFTER UPDATE AS RETURN",
+        "CREATE TABLE child (id int REFERENCES c ON UPDATE CASCADE)",
+    ],
+)
+def test_rows_share_no_commit_where_a_change_does_more(counters, more):
+    counters.execute(more)
+    assert len(run_command(counters, COUNTING, REDIRECT, MANY).rows()) == 398
+    assert counters.value("SELECT COUNT(DISTINCT nesting) FROM c") == 1

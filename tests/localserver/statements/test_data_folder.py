@@ -5,13 +5,15 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytds
 
-from ssisdb.localserver.storage.database import Database
+from ssisdb.localserver.server import LocalServer
+from ssisdb.localserver.storage import database
 from tests.support.catalog import eventually
-from tests.support.server import ROOT, Server
+from tests.support.server import PASSWORD, ROOT, Server
 from tests.support.transcripts import transcript
 
 EVERY_KIND = """
@@ -78,9 +80,30 @@ def test_kill_9_amid_commits_loses_none_that_was_acknowledged_and_splits_none(tm
             assert transcript(connection, "INSERT a OUTPUT inserted.id DEFAULT VALUES") == str(in_a + 1)
 
 
-def test_a_commit_waits_for_the_disk(tmp_path):
-    with closing(Database(5, tmp_path / "user.db")) as database, closing(database.connect()) as connection:
-        assert connection.pragma("synchronous") == 2  # FULL
+def test_commits_reach_the_disk_in_order_and_before_anybody_is_told(tmp_path, monkeypatch):
+    synced = []
+
+    def noting(descriptor):
+        synced.extend(log.name for log in tmp_path.glob("*-wal") if os.path.samestat(log.stat(), os.fstat(descriptor)))
+
+    monkeypatch.setattr(database, "_sync_file", noting)  # the system call
+    with LocalServer(tmp_path, 0, PASSWORD) as running:
+        server = Server(tmp_path, running.port)
+        with server.connect() as writer, server.connect() as reader, ThreadPoolExecutor() as pool:
+            transcript(writer, "CREATE TABLE t (n int) CREATE TABLE msdb.dbo.t (n int)")
+            synced.clear()
+            transcript(
+                writer, "INSERT t VALUES (1) INSERT t VALUES (2) INSERT msdb.dbo.t VALUES (3) GO SELECT n FROM t"
+            )
+            assert synced == ["master.db-wal", "msdb.db-wal"]
+
+            transcript(reader, "EXEC sp_getapplock 'go on', 'Exclusive', 'Session'")
+            waiting = pool.submit(transcript, writer, "DELETE t EXEC sp_getapplock 'go on', 'Exclusive', 'Session'")
+            try:
+                eventually(lambda: transcript(reader, "SELECT COUNT(*) FROM t") == "0")
+                assert "master.db-wal" in synced[2:] and not waiting.done()
+            finally:
+                transcript(reader, "EXEC sp_releaseapplock 'go on', 'Session'")
 
 
 def test_a_sequence_never_falls_behind_the_rows_that_drew_from_it(tmp_path):
