@@ -1,14 +1,16 @@
-"""Makes series of rows that came as Python values."""
+"""Blocks of rows: made of Python values, and held until their turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
+from ssisdb.cancellation import Cancellation
 from ssisdb.connections.link import Block, Field
 from ssisdb.datatypes.columns import from_python
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import SsisError
+from ssisdb.spool import WAITING_BYTES, SpillFile, Spool
 
 
 def block_of(fields: Sequence[Field], rows: Sequence[Sequence[Any]]) -> Block:
@@ -27,3 +29,23 @@ def block_of(fields: Sequence[Field], rows: Sequence[Sequence[Any]]) -> Block:
             raise SsisError(f'The driver gave a value that does not fit its column "{field.name}".') from None
         own.append(Field(field.name, type, field.nullable))
     return Block(own, columns)
+
+
+class BlockSpool:
+    def __init__(self, cancellation: Cancellation) -> None:
+        self._file = SpillFile(cancellation, "lz4")
+        self._frames = Spool(self._file, WAITING_BYTES)
+        self._layouts: list[tuple[Sequence[Field], list[int]]] = []
+
+    def push(self, block: Block) -> None:
+        columns = [*block.columns, *block.unreadable.values()]
+        self._frames.push(pl.DataFrame({str(at): column for at, column in enumerate(columns)}))
+        self._layouts.append((block.fields, list(block.unreadable)))
+
+    def drain(self) -> Iterator[Block]:
+        for (fields, unreadable), frame in zip(self._layouts, self._frames.drain(), strict=True):
+            columns = frame.get_columns()
+            yield Block(fields, columns[: len(fields)], dict(zip(unreadable, columns[len(fields) :], strict=True)))
+
+    def close(self) -> None:
+        self._file.close()

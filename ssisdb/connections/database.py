@@ -80,10 +80,10 @@ class Database:
             with self.use(writes=writes) as link, closing(link.read(statement, parameters)) as blocks:
                 yield from blocks
             return
-        from ssisdb.connections.spool import BlockSpool
+        from ssisdb.connections.blocks import BlockSpool
 
-        with closing(BlockSpool()) as held:
+        with closing(BlockSpool(self.cancellation)) as held:
             with self.use(writes=writes) as link, closing(link.read(statement, parameters)) as blocks:
                 for block in blocks:
-                    held.add(block)
-            yield from held
+                    held.push(block)
+            yield from held.drain()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 CANNOT_CONNECT = 0xC020801C
 DATABASE_ERROR = 0xC0202009
 LOGIN_SECONDS = 15
+MAX_PARAMETERS = 2000  # of one request; SQL Server takes 2,100
 
 
 class Isolation(IntEnum):

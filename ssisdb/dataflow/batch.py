@@ -1,5 +1,7 @@
 """A batch is a Polars frame: columns named by lineage id, in the form that `datatypes` gives each type."""
 
+import polars as pl
+
 from ssisdb.dtsx.pipeline import Column
 
 # What a component that makes rows should aim at. The engine cuts only batches that are much longer.
@@ -11,3 +13,10 @@ SHORT_BATCH_ROWS = 30_000  # Up to here, columns of one type are best converted 
 def key(column: Column | int) -> str:
     """Return the name in a batch of a column or a lineage id. Expressions spell it the same way."""
     return f"#{column if isinstance(column, int) else column.lineage_id}"
+
+
+def rows_where(batch: pl.DataFrame, mask: pl.Series) -> pl.DataFrame:
+    """As `filter`, without waking Polars' threads where all rows go one way."""
+    if not mask.any():
+        return batch.clear()
+    return batch if mask.all(ignore_nulls=False) else batch.filter(mask)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ssisdb.datatypes.columns import filled
 from ssisdb.dtsx.pipeline import Column, Disposition, Port
 from ssisdb.errors import SsisError, signed
 
@@ -60,9 +61,9 @@ def judge(faults: Sequence[Fault], ports: Sequence[Port], place: Callable[[int],
     live = [fault for fault in faults if fault.disposition(ports) is not Disposition.IGNORE and fault.mask.any()]
     if not live:
         return None
-    mask = live[0].mask.fill_null(False)
+    mask = filled(live[0].mask, False)
     for fault in live[1:]:
-        mask = mask | fault.mask.fill_null(False)
+        mask = mask | filled(fault.mask, False)
     rows = mask.arg_true()
     deciding = pl.select(
         pl.coalesce(pl.when(fault.mask.gather(rows)).then(number) for number, fault in enumerate(live))

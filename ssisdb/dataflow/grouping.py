@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
-from ssisdb.dataflow import spool
-from ssisdb.dataflow.spool import SpillFile, Spool, size_of
+from ssisdb import spool
+from ssisdb.spool import SpillFile, Spool, size_of
 
 _PARTITIONS = 32
 _MAX_LEVEL = 4  # a million partitions

@@ -7,9 +7,9 @@ from itertools import compress
 import polars as pl
 
 from ssisdb.dataflow.batch import key
-from ssisdb.dataflow.spool import Spool
 from ssisdb.datatypes.keys import less, sort_key, sortable
 from ssisdb.dtsx.pipeline import Column
+from ssisdb.spool import Spool
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ssisdb.dataflow import spool
+from ssisdb import spool
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.ordering import Order, SortKey, Stream, in_step
-from ssisdb.dataflow.spool import SpillFile, Spool
 from ssisdb.datatypes.columns import nulls, polars_type, to_python
 from ssisdb.datatypes.families import DECIMALS, digits
 from ssisdb.datatypes.names import describe
@@ -16,6 +15,7 @@ from ssisdb.datatypes.types import DataType
 from ssisdb.dtsx.pipeline import Port
 from ssisdb.errors import SsisError
 from ssisdb.expressions.errors import shown
+from ssisdb.spool import SpillFile, Spool
 
 NOT_SORTED = 0xC020829A
 

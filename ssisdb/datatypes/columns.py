@@ -1,6 +1,7 @@
 """How a column of each DT_ type is held in Polars, without losing a digit."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -49,7 +50,21 @@ def polars_type(data_type: DataType) -> pl.DataType:
 
 
 def nulls(data_type: DataType, count: int) -> pl.Series:
-    return pl.Series(dtype=polars_type(data_type)).clear(count)
+    return nulls_of(polars_type(data_type), count)
+
+
+def nulls_of(dtype: pl.DataType | type[pl.DataType], count: int) -> pl.Series:
+    """`clear` and `fill_null` wake Polars' threads, which takes longer than most work on a small batch."""
+    return _one_null(dtype).new_from_index(0, count)
+
+
+@cache
+def _one_null(dtype: pl.DataType | type[pl.DataType]) -> pl.Series:
+    return pl.Series(dtype=dtype).clear(1)
+
+
+def filled(values: pl.Series, filler: object) -> pl.Series:
+    return values.fill_null(filler) if values.has_nulls() else values
 
 
 def to_python(values: pl.Series, data_type: DataType) -> list[Any]:
@@ -122,4 +137,4 @@ def only_where(mask: pl.Series, values: pl.Series) -> pl.Series:
     """Return the values, with NULL wherever the mask is not true."""
     if len(values) == len(mask) and not mask.has_nulls() and mask.all():
         return values
-    return values.zip_with(mask.fill_null(False), values.clear(1))
+    return values.zip_with(filled(mask, False), nulls_of(values.dtype, 1))

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from ssisdb.datatypes.casts import GUID_PATTERN, caster
-from ssisdb.datatypes.columns import from_python, nulls, only_where, to_python
+from ssisdb.datatypes.columns import from_python, nulls, nulls_of, only_where, to_python
 from ssisdb.datatypes.date_kernels import date_from_date, date_from_days, date_from_text, date_text, iso_text
 from ssisdb.datatypes.families import BINARIES, DATES, FLOATS, INTEGERS, NUMBERS, STRINGS, TEMPORALS, TEXTS
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
@@ -61,7 +61,7 @@ def convert(
         rows = undecided_rows(result, [values], active)
         if found := _common_problems(values.gather(rows), target, locale_id, fast_parse):
             result = put(result, rows, found[0])
-            known = put(found[1].clear(len(values)), rows, found[1])
+            known = put(nulls_of(pl.UInt32, len(values)), rows, found[1])
             active = known.is_null() if active is None else active & known.is_null()
     result, problems = settle(result, target, [(values, source)], convert_one, active)
     if known is not None and known.null_count() < len(known):
@@ -75,7 +75,7 @@ def _common_problems(
     """Return values and problems, as far as those show without taking each text by itself."""
 
     def codes(mask: pl.Series, problem: Problem) -> pl.Series:
-        return only_where(mask, pl.repeat(int(problem), len(text), dtype=pl.UInt32, eager=True))
+        return only_where(mask, pl.Series([int(problem)], dtype=pl.UInt32).new_from_index(0, len(text)))
 
     if (cut := truncated(text, target)) is not None:
         return cut, codes(cut.is_not_null(), Problem.TRUNCATED)

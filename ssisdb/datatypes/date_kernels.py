@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from ssisdb.datatypes.casts import first_tick, kept_fraction
-from ssisdb.datatypes.columns import from_ticks, local_ticks, nulls, only_where, to_ticks, with_offsets
+from ssisdb.datatypes.columns import filled, from_ticks, local_ticks, nulls, only_where, to_ticks, with_offsets
 from ssisdb.datatypes.families import TIMES, fraction_digits
 from ssisdb.datatypes.formatting import offset_text
 from ssisdb.datatypes.locales import Locale, locale_of
@@ -102,7 +102,7 @@ def _iso_dates(text: pl.Series) -> pl.Series:
     """Read the commonest form without a pattern: a leading digit and a four-digit year leave Polars no liberties."""
     days = text.str.to_date(_ISO_DATE, strict=False, cache=False).to_physical()
     days = within(days, ticks_of(date(1000, 1, 1)) // TICKS_PER_DAY, LAST_TICK // TICKS_PER_DAY)
-    return only_where((text >= "0").fill_null(True), days).cast(pl.Date)
+    return only_where(filled(text >= "0", True), days).cast(pl.Date)
 
 
 def _in_form(text: pl.Series, form: _Form, source: DataType, target: DataType) -> pl.Series:
@@ -157,7 +157,7 @@ def _read(text: pl.Series, form: _Form) -> tuple[pl.Series, pl.Series | None]:
     pattern = re.sub("%.", lambda field: _FIELDS.get(field[0], number), head.replace(".", r"\."))
     if form.fraction:
         pattern += rf"\.[0-9]{{{form.fraction - 1}}}"
-    text = only_where(text.str.contains(f"^{pattern}$").fill_null(True), text)
+    text = only_where(filled(text.str.contains(f"^{pattern}$"), True), text)
     if form.fraction:
         nanoseconds = text.str.tail(form.fraction - 1).cast(pl.Int64) * 10 ** (10 - form.fraction)
         fraction = only_where(nanoseconds % 100 == 0, nanoseconds // 100)

@@ -12,7 +12,7 @@ from ssisdb.datatypes.collation import (
     has_twin,
     levels,
 )
-from ssisdb.datatypes.columns import only_where, to_ticks
+from ssisdb.datatypes.columns import filled, only_where, to_ticks
 from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.rowwise import FEW_ROWS, put, settle
 from ssisdb.datatypes.text_kernels import longest
@@ -118,7 +118,7 @@ def letter_key(values: pl.Series, flags: int = 0) -> pl.Series:
 
 
 def _lines(values: pl.Series) -> bytes:
-    joined: bytes = values.fill_null("").str.join("\n").cast(pl.Binary).item()
+    joined: bytes = filled(values, "").str.join("\n").cast(pl.Binary).item()
     return joined
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import from_python, nulls, to_python
+from ssisdb.datatypes.columns import from_python, nulls, nulls_of, to_python
 from ssisdb.datatypes.types import DataType
 
 # Up to this many rows, plain Python is quicker than setting up more Polars calls.
@@ -70,4 +70,4 @@ def settle(
         values, codes = values.gather(order), codes.gather(order)
     if values.null_count() < len(values):
         result = put(result, rows, values)
-    return result, None if codes.null_count() == len(codes) else put(codes.clear(len(result)), rows, codes)
+    return result, None if codes.null_count() == len(codes) else put(nulls_of(pl.UInt32, len(result)), rows, codes)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import from_python, nulls, only_where, to_python
+from ssisdb.datatypes.columns import filled, from_python, nulls, only_where, to_python
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.rowwise import settle
@@ -165,7 +165,7 @@ class _Evaluation:
         else:
             begun = KERNELS[node.name](node, *columns) if node.name in KERNELS else None
             if node.name in ("/", "%") and begun is not None and begun.has_nulls():
-                by_zero = ((columns[1] == 0) & columns[0].is_not_null()).fill_null(False)
+                by_zero = filled((columns[1] == 0) & columns[0].is_not_null(), False)
                 if by_zero.any():
                     codes = _first(codes, only_where(by_zero, pl.Series([DIVISION_BY_ZERO], dtype=pl.UInt32)))
                     active = _both(active, ~by_zero)
@@ -191,8 +191,8 @@ class _Evaluation:
             if index + 1 < len(node.operands):
                 condition = self.of(node.operands[index], _both(active, waiting))
                 codes = _first(codes, _among(waiting, condition.errors))
-                chosen = waiting & condition.values.fill_null(False)
-                waiting = waiting & ~condition.values.fill_null(True)
+                chosen = waiting & filled(condition.values, False)
+                waiting = waiting & ~filled(condition.values, True)
                 index += 1
             if chosen.any():
                 result = self.of(node.operands[index], _both(active, chosen))

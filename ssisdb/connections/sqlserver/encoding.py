@@ -24,6 +24,7 @@ from ssisdb.connections.sqlserver.decoding import (
 from ssisdb.connections.sqlserver.row_finding import Mask, Numbers
 from ssisdb.connections.sqlserver.wire_types import UTF_16, Framing, WireType, time_bytes
 from ssisdb.datatypes import code_pages
+from ssisdb.datatypes.columns import filled
 from ssisdb.datatypes.moments import TICKS_PER_DAY
 
 Matrix = NDArray[np.uint8]  # the same number of bytes for each row
@@ -70,7 +71,7 @@ def column_pieces(values: pl.Series, type: WireType) -> list[Piece]:
         if null is None:
             return [bytes([type.size]), matrix]
         return [_matrix(np.where(null, 0, type.size), "u1"), _array(matrix, null)]
-    offsets, data = _buffers(_filled(values, "" if type.code_page else b"").to_arrow(compat_level=_PLAIN_ARROW))
+    offsets, data = _buffers(filled(values, "" if type.code_page else b"").to_arrow(compat_level=_PLAIN_ARROW))
     if type.code_page:
         offsets, data = _recoded(offsets, data, type.code_page)
     lengths = np.diff(offsets)
@@ -138,12 +139,8 @@ def _recoded(offsets: Numbers, data: NDArray[np.uint8], code_page: int) -> tuple
     return 2 * (characters + np.searchsorted(np.flatnonzero(data >= 0xF0), offsets)), coded
 
 
-def _filled(values: pl.Series, filler: object) -> pl.Series:
-    return values.fill_null(filler) if values.has_nulls() else values  # The call's own cost tells on wide tables.
-
-
 def _numbers(values: pl.Series) -> NDArray[Any]:
-    return _filled(values.to_physical(), 0).to_numpy()
+    return filled(values.to_physical(), 0).to_numpy()
 
 
 def _halves(values: pl.Series) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -190,7 +187,7 @@ def _moment(values: pl.Series, type: WireType) -> Matrix:
 
 
 def _guid(values: pl.Series, type: WireType) -> Matrix:
-    text = _buffers(_filled(values, "0" * 36).to_arrow(compat_level=_PLAIN_ARROW))[1].reshape(-1, 36)
+    text = _buffers(filled(values, "0" * 36).to_arrow(compat_level=_PLAIN_ARROW))[1].reshape(-1, 36)
     data = bytes.fromhex(text[:, GUID_DIGITS].tobytes().decode())
     return np.ascontiguousarray(np.frombuffer(data, np.uint8).reshape(-1, 16)[:, GUID_ORDER])
 

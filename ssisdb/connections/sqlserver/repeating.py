@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ssisdb.connections.link import Argument, DatabaseError, Outcomes
+from ssisdb.connections.link import MAX_PARAMETERS, Argument, DatabaseError, Outcomes
 from ssisdb.connections.sqlserver.calls import execute_sql_start
 from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows, sent_bytes
 from ssisdb.connections.sqlserver.response import Token
@@ -17,12 +17,12 @@ from ssisdb.connections.sqlserver.row_finding import Numbers
 from ssisdb.connections.sqlserver.stream import RPC
 from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, UTF_16, Framing, WireType, wire_type_for
 from ssisdb.connections.statement import Statement, literal, parse_statement
+from ssisdb.datatypes.text_kernels import is_ascii
 from ssisdb.datatypes.types import DataType, Kind
 
 if TYPE_CHECKING:
     from ssisdb.connections.sqlserver.link import SqlServerLink
 
-MAX_PARAMETERS = 2000  # SQL Server takes 2,100.
 _MAX_COPIES = 64
 _MAX_TEXT = 200_000
 _MAX_LOCKED_SECONDS = 0.5
@@ -89,7 +89,7 @@ def _parameter_rows(arguments: Sequence[Argument], types: Sequence[WireType]) ->
 
 def _argument_type(argument: Argument, collation: bytes) -> WireType:
     type = wire_type_for(argument.type, collation)
-    if argument.type.kind is Kind.STR and not argument.values.str.contains(r"[^\x00-\x7f]").any():
+    if argument.type.kind is Kind.STR and is_ascii(argument.values):
         return type
     if type.code_page not in (0, UTF_16, argument.type.code_page or 1252):
         # The database's code page may lack a character.

@@ -10,7 +10,6 @@ from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.carried import carried, fitted, referenced
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.grouping import Groups, grouped
-from ssisdb.dataflow.spool import SpillFile
 from ssisdb.datatypes.columns import nulls, only_where, to_ticks, with_offsets
 from ssisdb.datatypes.families import BLOBS, DECIMALS, FLOATS, INTEGER_BITS, MAX_PRECISION, NUMBERS, TEMPORALS, digits
 from ssisdb.datatypes.keys import equality_key
@@ -19,6 +18,7 @@ from ssisdb.datatypes.number_kernels import divided, rescaled, unscaled, wide
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
+from ssisdb.spool import SpillFile
 
 OVERFLOW = 0xC0209011
 

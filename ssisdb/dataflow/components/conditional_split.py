@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from ssisdb.dataflow.batch import rows_where
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.expressions import expression_of, faults_of
 from ssisdb.dataflow.faults import Fault
@@ -52,7 +53,7 @@ class ConditionalSplit(Component):
         redirected = self.redirect(batch, faults)
         for output, mask in (*routes, (self._default, waiting)):
             read = [name for name in batch.columns if name in self.flow.wanted(output)] or batch.columns[:1]
-            self.send(batch[read].filter(mask if redirected is None else mask & ~redirected), output)
+            self.send(rows_where(batch[read], mask if redirected is None else mask & ~redirected), output)
 
     def _conditional_outputs(self) -> list[Port]:
         outputs = (output for output in self.outputs if not output.properties.flag("IsDefaultOut"))

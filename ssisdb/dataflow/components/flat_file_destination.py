@@ -12,7 +12,6 @@ from ssisdb.dataflow.component import Destination
 from ssisdb.dataflow.faults import Fault, RowFailure
 from ssisdb.dataflow.flatfile.layout import UTF_16, Format, layout_of
 from ssisdb.dataflow.flatfile.writer import Unwritable, Writer
-from ssisdb.dataflow.spool import size_of
 from ssisdb.datatypes.casts import caster
 from ssisdb.datatypes.columns import nulls
 from ssisdb.datatypes.convert import text_of
@@ -20,6 +19,7 @@ from ssisdb.datatypes.families import INTEGERS, TEXTS
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
+from ssisdb.spool import size_of
 
 _TEXT = DataType(Kind.WSTR)
 # Polars writes these as SSIS does, and faster than it can first make text of them.

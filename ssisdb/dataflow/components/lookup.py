@@ -9,7 +9,7 @@ import polars as pl
 
 from ssisdb.connections.link import Block
 from ssisdb.connections.statement import bracketed
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import key, rows_where
 from ssisdb.dataflow.conversion import ConversionCodes, convert_column
 from ssisdb.dataflow.database.cache import cached_rows
 from ssisdb.dataflow.database.component import DatabaseComponent, position_of
@@ -144,9 +144,9 @@ class Lookup(DatabaseComponent):
         redirected = self.redirect(batch, faults, self.flow.rows_before + offset + 1)
         matched, gone = batch.with_columns(copies), redirected
         if missing is not None and diverted:
-            self.send(batch.filter(missing), self.outputs[1])
+            self.send(rows_where(batch, missing), self.outputs[1])
             gone = missing if gone is None else gone | missing
-        self.send(matched if gone is None else matched.filter(~gone))
+        self.send(matched if gone is None else rows_where(matched, ~gone))
 
     def _no_match(self, batch: pl.DataFrame, row: int) -> str:
         values = ((column.name, batch[key(column)][row]) for column in self._keys)

@@ -12,7 +12,7 @@ from ssisdb.dataflow.conversion import ConversionCodes, convert_column
 from ssisdb.dataflow.database.arguments import WriteCodes, any_of, converted_for, refused
 from ssisdb.dataflow.database.component import DatabaseComponent
 from ssisdb.dataflow.faults import Fault
-from ssisdb.datatypes.columns import from_python, nulls
+from ssisdb.datatypes.columns import from_python, nulls, nulls_of
 from ssisdb.dtsx.pipeline import Column, Disposition, ExternalColumn, Port
 from ssisdb.errors import SsisError
 
@@ -63,7 +63,7 @@ class OleDbCommand(DatabaseComponent):
         """An output parameter overwrites its column, in the rows whose command succeeded."""
         if not outcomes.outputs:
             return batch
-        places = pl.Series(dtype=pl.UInt32).clear(batch.height)
+        places = nulls_of(pl.UInt32, batch.height)
         places = places.scatter(rows.gather(list(outcomes.outputs)), range(len(outcomes.outputs)))
         outputs = [marker for marker in self._bound if _flags(marker[0]) & _OUTPUT]
         for at, (external, column) in enumerate(outputs):

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from ssisdb.dataflow import spool
+from ssisdb import spool
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.carried import carried, referenced
 from ssisdb.dataflow.component import Component
-from ssisdb.dataflow.spool import SpillFile, Spool
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
+from ssisdb.spool import SpillFile, Spool
 
 
 class RowSampling(Component):

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import polars as pl
 
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import key, rows_where
 from ssisdb.dataflow.database.component import DatabaseComponent, external_name
 from ssisdb.dataflow.database.reference import KeyQuery, Matches, comparable
 from ssisdb.dataflow.faults import Fault
@@ -64,11 +64,11 @@ class SlowlyChangingDimension(DatabaseComponent):
             return
         # What follows always writes the dimension, if perhaps through a view or a procedure.
         for offset, part, matches in self._query.in_turn(batch, self.flow, self._leads_to_write):
-            routes = self._routes(part, matches)
+            routes = {route: mask.head(part.height) for route, mask in self._latest_routes.items()}
             self.redirect(part, self._faults(part, matches, routes), self.flow.rows_before + offset + 1)
             for route, mask in routes.items():
                 if mask.any():
-                    self.send(part.filter(mask), self.outputs[route])
+                    self.send(rows_where(part, mask), self.outputs[route])
 
     def _columns(self, type: ColumnType) -> list[Column]:
         return [
@@ -76,7 +76,8 @@ class SlowlyChangingDimension(DatabaseComponent):
         ]
 
     def _leads_to_write(self, batch: pl.DataFrame, matches: Matches) -> pl.Series:
-        return ~self._routes(batch, matches)[Route.UNCHANGED]
+        self._latest_routes = self._routes(batch, matches)  # The next part is these rows, or the first of them.
+        return ~self._latest_routes[Route.UNCHANGED]
 
     def _routes(self, batch: pl.DataFrame, matches: Matches) -> dict[Route, pl.Series]:
         left = matches.rows.is_not_null()

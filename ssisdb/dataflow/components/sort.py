@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ssisdb.dataflow import spool
+from ssisdb import spool
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.carried import carried, referenced
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.ordering import Order, SortKey, Stream, in_step
-from ssisdb.dataflow.spool import SpillFile, Spool, size_of
 from ssisdb.datatypes.families import BLOBS
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
+from ssisdb.spool import SpillFile, Spool, size_of
 
 # The merge holds a piece or two of every run, and each piece costs time in every column. So only the later runs of a
 # large sort are cut small.

@@ -6,7 +6,7 @@ import polars as pl
 
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Component
-from ssisdb.datatypes.columns import polars_type
+from ssisdb.datatypes.columns import nulls, polars_type
 from ssisdb.datatypes.names import describe
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
@@ -34,7 +34,7 @@ class UnionAll(Component):
         columns = {
             key(target): batch[mapped[target.lineage_id]]
             if target.lineage_id in mapped
-            else pl.Series(dtype=polars_type(target.type)).clear(batch.height)
+            else nulls(target.type, batch.height)
             for target in self.output.columns
         }
         self.send(pl.DataFrame(columns) if columns else batch)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from ssisdb.connections.link import Block, DatabaseError, Field, LoadOptions
-from ssisdb.connections.spool import BlockSpool
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Destination
 from ssisdb.dataflow.conversion import ConversionCodes
@@ -15,9 +14,9 @@ from ssisdb.dataflow.database.arguments import WriteCodes, any_of, as_sent, conv
 from ssisdb.dataflow.database.component import COMMAND, DESTINATIONS, DatabaseComponent, external_name, position_of
 from ssisdb.dataflow.database.table import Refusals, Table
 from ssisdb.dataflow.faults import Fault
-from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column, Disposition, Port
 from ssisdb.errors import SsisError
+from ssisdb.spool import WAITING_BYTES, SpillFile, Spool
 
 ONE_COMMIT = 2**31 - 1
 # SQL Server compresses a load into a columnstore only from this size; a smaller one goes to its slow delta store.
@@ -35,7 +34,7 @@ class BulkLoad:
 class DatabaseDestination(DatabaseComponent, Destination):
     """With one commit at the end, a flow that fails leaves no rows."""
 
-    _spool: BlockSpool | None = None
+    _file: SpillFile | None = None
     _began = False
 
     def table_name(self) -> str:
@@ -63,8 +62,10 @@ class DatabaseDestination(DatabaseComponent, Destination):
         self._first_row = 1
         self._gathered: list[pl.DataFrame] = []
         self._gathered_rows = self._gathered_bytes = 0
+        self._spool: Spool | None = None
         if self._one_commit and (self._tolerant or self.database.shared or self._contended()):
-            self._spool = BlockSpool()
+            self._file = SpillFile(self.flow.cancellation, "lz4")
+            self._spool = Spool(self._file, WAITING_BYTES)
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
         if not self._one_commit:
@@ -93,8 +94,8 @@ class DatabaseDestination(DatabaseComponent, Destination):
 
     def close(self) -> None:
         self._rollback()
-        if self._spool:
-            self._spool.close()
+        if self._file:
+            self._file.close()
         super().close()
 
     def _open(self) -> None:
@@ -126,11 +127,11 @@ class DatabaseDestination(DatabaseComponent, Destination):
         if self._spool is None:
             self._write(batch)
         else:
-            self._spool.add(Block([Field(name, DataType(Kind.NULL)) for name in batch.columns], batch.get_columns()))
+            self._spool.push(batch)
 
-    def _write_spooled(self, spool: BlockSpool) -> None:
-        for block in spool:
-            self._write(pl.DataFrame(dict(zip((field.name for field in block.fields), block.columns, strict=True))))
+    def _write_spooled(self, spool: Spool) -> None:
+        for batch in spool.drain():
+            self._write(batch)
 
     def _write(self, batch: pl.DataFrame) -> None:
         step = self._bulk.commit_rows if self._bulk and not self._one_commit else batch.height

@@ -10,13 +10,13 @@ import polars as pl
 
 from ssisdb.connections.blocks import block_of
 from ssisdb.connections.database import Database
-from ssisdb.connections.link import Argument, Block, DatabaseError
+from ssisdb.connections.link import MAX_PARAMETERS, Argument, Block, DatabaseError
 from ssisdb.connections.statement import Statement, parse_statement
 from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.component import Flow
 from ssisdb.dataflow.database.component import position_of
 from ssisdb.datatypes.collation import ComparisonFlags
-from ssisdb.datatypes.columns import nulls
+from ssisdb.datatypes.columns import nulls, nulls_of
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.families import BINARIES, DECIMALS, TEXTS
 from ssisdb.datatypes.keys import equality_key
@@ -26,7 +26,6 @@ from ssisdb.errors import SsisError
 
 _KEYS_AT_ONCE = 512
 _FEW_KEYS = 4  # for which a join does not pay
-_MAX_PARAMETERS = 2000
 _KEY_TEST = r"\[refTable\]\.(\[(?:[^\]]|\]\])+\])\s*=\s*\?"
 _DESIGNERS_QUERY = re.compile(
     rf"\s*select\s+\*\s+from\s*\((.*)\)\s*(?:as\s+)?\[refTable\]\s*where\s+({_KEY_TEST}(?:\s+and\s+{_KEY_TEST})*)[\s;]*",
@@ -140,7 +139,7 @@ class KeyQuery:
         """Join the reference query to a list of keys."""
         if self._join is None or keys.height <= _FEW_KEYS or not self._database.link.joins_values:
             return None
-        most = min(_KEYS_AT_ONCE, 1 << (_MAX_PARAMETERS // keys.width).bit_length() - 1)
+        most = min(_KEYS_AT_ONCE, 1 << (MAX_PARAMETERS // keys.width).bit_length() - 1)
         blocks, numbers = [], []
         for start in range(0, keys.height, most):
             some = keys.slice(start, most)
@@ -155,7 +154,7 @@ class KeyQuery:
             numbers.append(block.columns[0] + start)
             blocks.append(Block(block.fields[1:], block.columns[1:]))
         firsts = pl.concat(numbers).rename("key").to_frame().with_row_index("row").unique("key", keep="first")
-        found = pl.Series(dtype=pl.UInt32).clear(keys.height)
+        found = nulls_of(pl.UInt32, keys.height)
         return Matches(joined(blocks), found.scatter(firsts["key"], firsts["row"]) if firsts.height else found)
 
     def _one_by_one(self, keys: pl.DataFrame, runs: int) -> Matches:

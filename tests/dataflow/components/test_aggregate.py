@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from ssisdb import spool
 from ssisdb.cancellation import Cancellation
-from ssisdb.dataflow import spool
 from ssisdb.datatypes.moments import ticks_of
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import RowsSent

@@ -1,10 +1,12 @@
 """Sort, Merge and Merge Join, against plain Python, in memory and spilled."""
 
+import os
 import random
+import tempfile
 
 import pytest
 
-from ssisdb.dataflow import spool
+from ssisdb import spool
 from ssisdb.datatypes.collation import collation_key
 from ssisdb.datatypes.moments import ticks_of
 from tests.support.flows import Flow
@@ -102,3 +104,12 @@ def test_input_that_is_not_marked_as_sorted_is_refused():
     flow = Flow()
     flow.collect(merge_join(flow, flow.rows(COLUMNS, []), flow.rows(COLUMNS, [], sorted_by=["word"]), INNER))
     assert '"Left" is not marked as sorted' in flow.run().failure
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_a_sort_without_room_to_spill_says_what_to_do(monkeypatch):
+    monkeypatch.setattr(spool, "MEMORY_BYTES", 600)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: open("/dev/full", "w+b"))  # noqa: SIM115
+    flow = Flow(batch_rows=7)
+    flow.collect(sort(flow, flow.rows(COLUMNS, some_rows(150, 1)), ["word"]))
+    assert "Set TMPDIR to a folder with more room" in flow.run().failure

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Literal
 
 import polars as pl
 
@@ -13,6 +13,8 @@ from ssisdb.errors import SsisError
 
 # What a blocking component holds before it spills. Its peak is a few times this, while it sorts or groups.
 MEMORY_BYTES = 48 << 20
+# What may wait in memory for its turn on a connection.
+WAITING_BYTES = 16 << 20
 
 _STRING_VIEW_BYTES = 16
 
@@ -23,9 +25,15 @@ def size_of(frame: pl.DataFrame) -> int:
 
 
 class SpillFile:
-    """A temporary file without a name, so that not even a crash leaves rows behind. Using it notices a stop."""
+    """A temporary file without a name, so that not even a crash leaves rows behind. Using it notices a stop.
 
-    def __init__(self, cancellation: Cancellation) -> None:
+    Compressing takes three times as long, which does not tell where the rows wait for a server.
+    """
+
+    def __init__(
+        self, cancellation: Cancellation, compression: Literal["uncompressed", "lz4"] = "uncompressed"
+    ) -> None:
+        self._compression = compression
         self._cancellation = cancellation
         self._file: IO[bytes] | None = None
 
@@ -35,8 +43,8 @@ class SpillFile:
         try:
             self._file = self._file or tempfile.TemporaryFile(prefix="ssisdb-")  # noqa: SIM115
             place = self._file.seek(0, os.SEEK_END)
-            # Compressing would take three times as long. Plain strings are smaller than views.
-            frame.write_ipc(self._file, compat_level=pl.CompatLevel.oldest())
+            # Plain strings are smaller than views.
+            frame.write_ipc(self._file, compression=self._compression, compat_level=pl.CompatLevel.oldest())
         except OSError as error:
             raise SsisError(
                 f"Rows cannot be spilled to {tempfile.gettempdir()}: {error.strerror or error}. "
