@@ -133,10 +133,11 @@ def _batch(
 
 @lru_cache(maxsize=64)
 def _transaction(statement: Statement, types: tuple[WireType, ...], copies: int) -> _Text:
-    """Any error or a cancel undoes all of it. It yields in a deadlock, which rows run singly might not have met."""
+    """It yields in a deadlock, which rows run singly might not have met. XACT_ABORT would stay set on Babelfish."""
     lines, declarations = _copies(statement, types, [False] * len(types), copies)
-    start = "SET NOCOUNT, XACT_ABORT ON; SET DEADLOCK_PRIORITY -10; BEGIN TRANSACTION;"
-    return "\n".join([start, *lines, "COMMIT;"]), declarations
+    start = "SET DEADLOCK_PRIORITY -10; BEGIN TRY BEGIN TRANSACTION;"
+    end = "COMMIT; END TRY BEGIN CATCH IF @@TRANCOUNT > 0 ROLLBACK; THROW; END CATCH"
+    return "\n".join([start, *lines, end]), declarations
 
 
 def _copies(

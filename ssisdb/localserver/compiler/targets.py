@@ -125,6 +125,8 @@ class RowLimit:
 
     def take(self, frame: Frame, rows: Iterator[Row]) -> list[Row]:
         """The first of the rows of a generator, which is then closed: nothing may read while the change writes."""
+        if not self._count and not frame.row_limit:
+            return list(rows)
         generator: Any = rows
         with closing(generator):
             count = self._count(frame, ()) if self._count else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ssisdb.localserver.compiler import api as compiler
@@ -265,7 +266,7 @@ def _pass_arguments(frame: Frame, name: str, arguments: Sequence[Argument], quer
                 outputs.append((position, formal.slot))
         elif argument:
             _pass_table(frame, fold(formal.name), argument)
-    return sorted(outputs, key=lambda output: output[0])
+    return sorted(outputs, key=itemgetter(0))
 
 
 def _pass_table(frame: Frame, name: str, argument: Argument) -> None:

@@ -95,6 +95,7 @@ def _temporal_type(kind: Kind, reader: Reader) -> SqlType:
     return SqlType(kind, scale=scale)
 
 
+@lru_cache(maxsize=1024)
 def _sized_type(kind: Kind, size: int) -> SqlType:
     if size > t.MAX_BYTES:
         raise Malformed(f"A {kind.value} of {size} bytes is too long.")
