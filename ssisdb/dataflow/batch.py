@@ -6,7 +6,7 @@ from ssisdb.dtsx.pipeline import Column
 
 # What a component that makes rows should aim at. The engine cuts only batches that are much longer.
 BATCH_ROWS = 100_000
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 4 << 20
 SHORT_BATCH_ROWS = 30_000  # Up to here, columns of one type are best converted end to end, as one.
 
 

@@ -54,13 +54,17 @@ def nulls(data_type: DataType, count: int) -> pl.Series:
 
 
 def nulls_of(dtype: pl.DataType | type[pl.DataType], count: int) -> pl.Series:
-    """`clear` and `fill_null` wake Polars' threads, which takes longer than most work on a small batch."""
+    """`clear`, `repeat` and `fill_null` wake Polars' threads, which takes longer than most work on a small batch."""
     return _one_null(dtype).new_from_index(0, count)
 
 
 @cache
 def _one_null(dtype: pl.DataType | type[pl.DataType]) -> pl.Series:
     return pl.Series(dtype=dtype).clear(1)
+
+
+def repeated(value: bool | float | str, count: int) -> pl.Series:
+    return pl.Series([value]).new_from_index(0, count)
 
 
 def filled(values: pl.Series, filler: object) -> pl.Series:

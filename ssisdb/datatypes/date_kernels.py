@@ -8,7 +8,16 @@ from typing import NamedTuple
 import polars as pl
 
 from ssisdb.datatypes.casts import first_tick, kept_fraction
-from ssisdb.datatypes.columns import filled, from_ticks, local_ticks, nulls, only_where, to_ticks, with_offsets
+from ssisdb.datatypes.columns import (
+    filled,
+    from_ticks,
+    local_ticks,
+    nulls,
+    only_where,
+    repeated,
+    to_ticks,
+    with_offsets,
+)
 from ssisdb.datatypes.families import TIMES, fraction_digits
 from ssisdb.datatypes.formatting import offset_text
 from ssisdb.datatypes.locales import Locale, locale_of
@@ -61,7 +70,7 @@ def date_from_days(numbers: pl.Series, source: DataType, target: DataType) -> pl
     numbers = numbers.cast(pl.Float64)
     numbers = only_where((numbers >= 0) & (numbers < 4_000_000), numbers)
     days, unit = numbers.floor(), kept_fraction(source, target)[0]
-    units = pl.repeat(float(unit), len(numbers), eager=True)  # Polars divides by one value through its reciprocal.
+    units = repeated(float(unit), len(numbers))  # Polars divides by one value through its reciprocal.
     clock = ((numbers - days) * float(TICKS_PER_DAY) / units).round(0, mode="half_to_even").cast(pl.Int64) * unit
     return _from_utc(days.cast(pl.Int64) * TICKS_PER_DAY + clock + ticks_of(DAY_ZERO), None, source, target)
 

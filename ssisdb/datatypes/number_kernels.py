@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import nulls, only_where, polars_type
+from ssisdb.datatypes.columns import nulls, only_where, polars_type, repeated
 from ssisdb.datatypes.families import DECIMALS, FLOATS, INTEGERS, MAX_PRECISION, digits, unscaled_range
 from ssisdb.datatypes.locales import US_ENGLISH, Locale, locale_of
 from ssisdb.datatypes.parsing import BLANKS
@@ -131,7 +131,7 @@ def _decimal_from_double(values: pl.Series, target: DataType) -> pl.Series:
     if target.kind is Kind.CY:
         counts, sure = nearest, distance < 0.5 - doubt
     else:
-        exact = nearest / pl.repeat(factor, len(values), eager=True) == values
+        exact = nearest / repeated(factor, len(values)) == values
         counts, sure = nearest.zip_with(exact, scaled), exact | (distance > doubt)
     counts = only_where(sure, counts).cast(pl.Int64, strict=False)  # The cast cuts toward zero.
     return within(counts, *unscaled_range(target)).cast(pl.Int128).reinterpret(dtype=polars_type(target))

@@ -84,6 +84,7 @@ def ids(claimed):
 
 
 def test_a_value_that_was_cut_inside_a_character_does_not_block_the_queue(lone, project, join):
+    lone.host.skip_on_babelfish("cannot hold half of a character")
     agent, execution_id = join(), lone.create(project)
     override = "EXEC catalog.set_execution_property_override_value @id, N'\\Package.Properties[Description]', @cut, 0"
     lone.execute(f"DECLARE @cut nvarchar(2) = N'a😀'; {override}", id=execution_id)

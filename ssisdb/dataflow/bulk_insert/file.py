@@ -9,6 +9,7 @@ import polars as pl
 from ssisdb.connections.link import Block, Field, Link
 from ssisdb.dataflow.bulk_insert.layout import Layout
 from ssisdb.dataflow.flatfile.decoding import utf8_blocks
+from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, digits
 from ssisdb.datatypes.names import describe
@@ -74,7 +75,7 @@ class DataFile:
         self, link: Link, rows: pl.DataFrame, fields: Sequence[Field], loaded: Sequence[bool], locale_id: int
     ) -> tuple[Block, list[str]]:
         texts, problems = self._split(rows["text"])
-        good = pl.repeat(True, rows.height, eager=True).scatter(list(problems), False)
+        good = repeated(True, rows.height).scatter(list(problems), False)
         kept, columns = [], []
         by_column = {place.column: text for place, text in zip(self.layout.fields, texts, strict=True)}
         for number, field in enumerate(fields):

@@ -8,6 +8,7 @@ from ssisdb.dataflow.batch import rows_where
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.expressions import expression_of, faults_of
 from ssisdb.dataflow.faults import Fault
+from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.names import type_name
 from ssisdb.datatypes.types import Kind
 from ssisdb.dtsx.pipeline import Port
@@ -37,7 +38,7 @@ class ConditionalSplit(Component):
         self._default = next(output for output in self.outputs if output.properties.flag("IsDefaultOut"))
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
-        waiting = pl.repeat(True, batch.height, eager=True)
+        waiting = repeated(True, batch.height)
         routes: list[tuple[Port, pl.Series]] = []
         faults: list[Fault] = []
         for output, condition in self._conditions:

@@ -16,7 +16,7 @@ from ssisdb.dataflow.flatfile.layout import layout_of
 from ssisdb.dataflow.flatfile.reader import Reader, splitter_for
 from ssisdb.dataflow.flatfile.rows import Rows
 from ssisdb.dataflow.prefetch import prefetched
-from ssisdb.datatypes.columns import only_where
+from ssisdb.datatypes.columns import only_where, repeated
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.families import NUMBERS, TEMPORALS, TEXTS
 from ssisdb.datatypes.locales import locale_of
@@ -115,7 +115,7 @@ class FlatFileSource(Component):
         faults += [fault for column, _ in self._bound for fault in converted[key(column)][1]]
         for column in self.output.columns:
             if key(column) not in values:
-                values[key(column)] = pl.repeat(self._saved_path, rows.height, eager=True)
+                values[key(column)] = repeated(self._saved_path, rows.height)
         batch = pl.DataFrame(values or {"": rows.fields[0]})
         return self.screen(batch, faults, lambda mask: self._error_rows(rows, mask))
 
@@ -145,7 +145,7 @@ class FlatFileSource(Component):
         raw = rows.raw(mask.arg_true())
         texts = [column for column in self.error_output.columns if not column.special_flags]
         file_column = self.properties.text("FileNameColumnName")
-        path = pl.repeat(self._saved_path, raw.len(), eager=True)
+        path = repeated(self._saved_path, raw.len())
         return pl.DataFrame({key(column): path if column.name == file_column else raw for column in texts} or {"": raw})
 
 

@@ -16,6 +16,7 @@ from ssisdb.dataflow.database.component import DatabaseComponent, position_of
 from ssisdb.dataflow.database.key_index import KeyIndex
 from ssisdb.dataflow.database.reference import KeyQuery, Matches, comparable, read_all
 from ssisdb.dataflow.faults import Fault
+from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.families import BLOBS
 from ssisdb.datatypes.keys import equality_key
 from ssisdb.dtsx.pipeline import Column, Port
@@ -97,7 +98,7 @@ class Lookup(DatabaseComponent):
         def place(column: Column, property: str) -> int:
             return position_of(column.properties.text(property), reference.fields, "The reference")
 
-        keys, usable = [], pl.repeat(True, reference.height, eager=True)
+        keys, usable = [], repeated(True, reference.height)
         for column in self._keys:
             at = place(column, "JoinToReferenceColumn")
             values, lost = comparable(reference.columns[at], reference.fields[at].type, column.type)

@@ -9,7 +9,7 @@ from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.carried import carried, referenced
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.faults import Fault
-from ssisdb.datatypes.columns import nulls
+from ssisdb.datatypes.columns import nulls, repeated
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.keys import equality_key
 from ssisdb.datatypes.names import describe
@@ -48,14 +48,14 @@ class Pivot(Component):
         known = keys.is_in(self._known.implode()).fill_null(False)
         first = pl.DataFrame({"set": sets, "key": keys}).to_struct().is_first_distinct()
         column, values = self._pivot_key, batch[key(self._pivot_key)]
-        repeated = (known & ~first).tail(batch.height)
-        faults = [Fault(repeated, DUPLICATE_KEY, "its set has this pivot key already.", column, values)]
+        twice = (known & ~first).tail(batch.height)
+        faults = [Fault(twice, DUPLICATE_KEY, "its set has this pivot key already.", column, values)]
         if not self.properties.flag("PassThroughUnmatchedPivotKeys"):
             reason = "no output column has this PivotKeyValue."
             faults.append(Fault(~known.tail(batch.height), UNKNOWN_KEY, reason, column, values))
         redirected = self.redirect(batch, faults)
-        accepted = pl.repeat(True, rows.height - batch.height, eager=True).append(
-            pl.repeat(True, batch.height, eager=True) if redirected is None else ~redirected
+        accepted = repeated(True, rows.height - batch.height).append(
+            repeated(True, batch.height) if redirected is None else ~redirected
         )
         rows = rows.with_columns(set=sets, key=keys, cell=known & first).filter(accepted)
         rows = rows.filter(pl.col("cell") | pl.col("set").is_first_distinct())
@@ -82,7 +82,7 @@ class Pivot(Component):
         self.send(pl.DataFrame(columns) if columns else firsts)
 
     def _sets(self, rows: pl.DataFrame) -> pl.Series:
-        changes = pl.repeat(False, rows.height, eager=True)
+        changes = repeated(False, rows.height)
         for column in self._used_as(Usage.SET_KEY):
             values = equality_key(rows[key(column)], column.type, column.comparison_flags)
             changes = changes | values.ne_missing(values.shift(1))

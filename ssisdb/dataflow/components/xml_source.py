@@ -12,6 +12,7 @@ from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.faults import Fault
 from ssisdb.dataflow.schema_values import CODES, from_schema_text
 from ssisdb.dataflow.xml_tables import XmlTable, read_tables
+from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.families import BINARIES, TEXTS
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.dtsx.xml import local_name, parse_xml, read_file
@@ -91,7 +92,7 @@ class XmlSource(Component):
         faults: list[Fault] = []
         for position, (column, text) in enumerate(zip(output.columns, texts, strict=True)):
             if twice := [row for row, repeated in table.repeats.items() if repeated == position]:
-                mask = pl.repeat(False, rows, eager=True).scatter(twice, True)
+                mask = repeated(False, rows).scatter(twice, True)
                 faults.append(
                     Fault(mask, CODES.invalid, "it occurs again, and the schema allows it once.", column, text)
                 )

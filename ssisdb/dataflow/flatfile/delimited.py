@@ -270,8 +270,8 @@ def _text(rows: list[bytes]) -> pl.Series:
 def _may_have_blank_rows(fields: list[pl.Series]) -> bool:
     blank = pl.Series([True])
     for field in fields:
-        low = (field < "!").fill_null(True)  # cheap, and true of all that is empty or starts with a blank
-        blank = low & blank
+        low = field < "!"  # cheap, and true of all that is empty or starts with a blank
+        blank = (low | field.is_null() if field.has_nulls() else low) & blank
         if not blank.any():
             return False
     rows = pl.DataFrame(fields).filter(blank)

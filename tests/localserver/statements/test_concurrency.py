@@ -107,6 +107,15 @@ def test_a_blocked_writer_can_be_cancelled_or_time_out(session, database):
         assert holder("COMMIT UPDATE t SET n += 10 SELECT n FROM t") == "11"
 
 
+@pytest.mark.parametrize(("option", "left"), [("ON", "0,0"), ("OFF", "1,5")])
+def test_a_cancel_rolls_back_under_a_procedures_own_xact_abort(session, database, option, left):
+    session()(f"CREATE PROC p AS SET XACT_ABORT {option} BEGIN TRAN UPDATE t SET n = 5 WAITFOR DELAY '00:01'")
+    with database.connect(timeout=0.3) as impatient:
+        with pytest.raises(pytds.TimeoutError):
+            impatient.cursor().execute("EXEC p")
+        assert transcript(impatient, "SELECT @@TRANCOUNT, n FROM t") == left
+
+
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
