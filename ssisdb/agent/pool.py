@@ -14,11 +14,11 @@ import psutil
 from ssisdb.agent.outbox import Outbox
 from ssisdb.agent.protocol import Cancel, Ended, Start
 from ssisdb.catalog.codes import Status
+from ssisdb.runtime.environment import package_environment
 from ssisdb.settings import Settings
 
 # How long a package has to stop by itself. With the heartbeat's delay, a stop then takes under 3 seconds.
 STOP_SECONDS = 1.5
-_HIDDEN = ("SSISDB_SERVER", "SSISDB_PASSWORD", "SSISDB_PACKAGE_PASSWORD", "SSISDB_IMPORT_FROM", "SSISDB_CONFIG")
 
 
 class WorkerProcess:
@@ -27,7 +27,7 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "ssisdb.agent.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={name: value for name, value in os.environ.items() if name not in _HIDDEN},
+            env=package_environment(),
             start_new_session=True,  # Its children share its group; Ctrl-C reaches neither.
         )
         self.pid = self._process.pid

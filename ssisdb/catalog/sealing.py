@@ -2,7 +2,10 @@
 
 import os
 
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from ssisdb.errors import SsisError
 
 REPAIR_MASTER_KEY = (
     "OPEN MASTER KEY DECRYPTION BY PASSWORD = '...'; ALTER MASTER KEY ADD ENCRYPTION BY SERVICE MASTER KEY;"
@@ -17,4 +20,7 @@ def encrypt(data: bytes) -> tuple[bytes, str]:
 
 
 def decrypt(data: bytes, key: str) -> bytes:
-    return AESGCM(bytes.fromhex(key)).decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], None)
+    try:
+        return AESGCM(bytes.fromhex(key)).decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], None)
+    except InvalidTag:
+        raise SsisError("The stored project is damaged, and cannot be decrypted. Deploy it again.") from None

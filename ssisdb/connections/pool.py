@@ -13,7 +13,6 @@ from ssisdb.connections.manager import ConnectionManager
 from ssisdb.connections.servers import Target
 from ssisdb.connections.statement import parse_statement
 from ssisdb.errors import SsisError
-from ssisdb.settings import Settings
 
 INCOMPATIBLE_TRANSACTION = 0xC001A004
 _MAX_IDLE = 16  # A loop over a thousand servers must not keep a socket for each.
@@ -30,7 +29,7 @@ class _Shared:
 
 
 class Pool:
-    def __init__(self, settings: Settings, cancellation: Cancellation, workstation: str = "") -> None:
+    def __init__(self, cancellation: Cancellation, workstation: str = "") -> None:
         """`workstation` is what HOST_NAME() gives on the server, unless a connection string sets it."""
         self.cancellation = cancellation
         self._workstation = workstation

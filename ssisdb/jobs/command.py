@@ -170,7 +170,8 @@ def _iso_date(name: str, text: str) -> str:
         return text
     first, separator, second, year, clock, half = numbers.groups()
     day_first = separator == "." or int(first) > 12
-    if day_first or half or int(second) > 12 or int(first) == int(second):
+    american = half and (first.startswith("0") or not second.startswith("0"))  # Australia writes 3/04/2024 8:00:00 AM.
+    if day_first or american or int(second) > 12 or int(first) == int(second):
         month, day = (second, first) if day_first else (first, second)
         with suppress(ValueError):
             form = "%Y-%m-%d %I:%M:%S %p" if half else "%Y-%m-%d %H:%M:%S"

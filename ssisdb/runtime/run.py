@@ -49,7 +49,7 @@ class Run:
         self.sink = sink
         self.cancellation = cancellation
         self.paths = PathMap(settings.paths)
-        self.pool = Pool(settings, cancellation, f"ssisdb:{request.execution_id}" if request.execution_id else "")
+        self.pool = Pool(cancellation, f"ssisdb:{request.execution_id}" if request.execution_id else "")
         self.resources = ExitStack()
         self.guid = f"{{{str(uuid.uuid4()).upper()}}}"
         self.inspected_children: dict[str, list[SsisError]] = {}

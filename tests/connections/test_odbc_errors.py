@@ -39,5 +39,5 @@ def test_an_error_after_the_first_result_is_not_missed(link, later):
 
 
 def test_pyodbcs_own_error_keeps_its_text(link):
-    with pytest.raises(DatabaseError, match="type -155 is not yet supported"):
-        link.execute(parse_statement("SELECT SYSDATETIMEOFFSET()"))
+    with pytest.raises(DatabaseError, match="type -151 is not yet supported"):
+        link.execute(parse_statement("SELECT CAST(0xE610 AS geography)"))

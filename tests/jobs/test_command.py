@@ -133,6 +133,7 @@ def test_a_date_is_read_where_it_can_mean_only_one_day(text, iso):
     ("line", "cause"),
     [
         ("", "Name one package"),
+        (f"{SERVER} /Par 'D(DateTime);3/04/2024 8:00:00 AM'", "cannot be told apart"),
         (f"/F x {SERVER}", "Name one package"),
         ("/Proj x.ispac", "/Project and /Package go together"),
         ("/F", "/File needs a value"),

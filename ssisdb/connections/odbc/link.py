@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from ssisdb.connections.batches import code_only
@@ -24,6 +24,7 @@ from ssisdb.connections.link import (
     Reply,
     Rows,
 )
+from ssisdb.connections.odbc import exact_times
 from ssisdb.connections.odbc.values import bindable_column, bound, fields_of, refuse_outputs
 from ssisdb.connections.statement import Statement, parse_statement
 from ssisdb.errors import SettingNeeded
@@ -72,6 +73,9 @@ class OdbcLink(Link):
             raise ConnectError(f"Cannot connect through {name}: {_text(error)}") from None
         self._quote = self._connection.getinfo(pyodbc.SQL_IDENTIFIER_QUOTE_CHAR).strip() or '"'
         self._product = self._connection.getinfo(pyodbc.SQL_DBMS_NAME).lower()
+        self._is_sql_server = "sql server" in self._product
+        if self._is_sql_server:
+            exact_times.read_offsets(self._connection)
         self._open_transaction = False
         self._begun_in_sql = False  # ODBC cannot be asked, so the SQL is watched.
         self._stateful = False
@@ -82,7 +86,7 @@ class OdbcLink(Link):
 
     def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
         with self._cursor(statement) as cursor:
-            self._wait(cursor, cursor.execute, *bound(statement, parameters))
+            self._execute(cursor, *bound(statement, parameters))
             for found in _TRANSACTION_STATEMENT.finditer(code_only(statement.text)):
                 self._begun_in_sql = found[1] is not None
             return self._reply(cursor, keep)
@@ -96,13 +100,13 @@ class OdbcLink(Link):
         from ssisdb.connections.blocks import block_of
 
         with self._cursor(statement) as cursor:
-            self._wait(cursor, cursor.execute, *bound(statement, parameters))
+            self._execute(cursor, *bound(statement, parameters))
             while not cursor.description:
                 if not self._wait(cursor, cursor.nextset):
                     return
             fields = fields_of(cursor)
             yield block_of(fields, [])
-            while rows := self._wait(cursor, cursor.fetchmany, _BLOCK_ROWS):
+            while rows := self._fetch(cursor, _BLOCK_ROWS):
                 self.cancellation.check()
                 yield block_of(fields, rows)
             if self._wait(cursor, cursor.nextset):
@@ -117,7 +121,7 @@ class OdbcLink(Link):
             for run in range(runs):
                 self.cancellation.check()
                 try:
-                    self._wait(cursor, cursor.execute, statement.text, [column[run] for column in columns])
+                    self._execute(cursor, statement.text, [column[run] for column in columns])
                     if (first := self._reply(cursor, keep=1).first) and first.rows:
                         outcomes.fields, outcomes.first_rows[run] = first.fields, first.rows[0]
                 except pyodbc.Error as error:
@@ -142,7 +146,7 @@ class OdbcLink(Link):
                     self.cancellation.check()
                     some = rows[at : min(at + together, start + length)]
                     sql = insert + ", ".join([markers] * len(some))
-                    self._wait(cursor, cursor.execute, sql, [value for row in some for value in row])
+                    self._execute(cursor, sql, [value for row in some for value in row])
 
         return load
 
@@ -230,12 +234,19 @@ class OdbcLink(Link):
         ):
             yield cursor
 
+    def _execute(self, cursor: Any, sql: str, values: Sequence[object]) -> None:
+        self._wait(cursor, cursor.execute, sql, exact_times.bind(cursor, values) if self._is_sql_server else values)
+
+    def _fetch(self, cursor: Any, count: int) -> Any:
+        with exact_times.fetching(self._connection) if self._is_sql_server else nullcontext():
+            return self._wait(cursor, cursor.fetchmany, count)
+
     def _reply(self, cursor: Any, keep: int | None) -> Reply:
         """Go through every row of every result: a driver drops an error with the rows that were not fetched."""
         reply = Reply()
         while True:
             if cursor.description and reply.first is None:
-                rows = self._wait(cursor, cursor.fetchmany, _ALL_ROWS if keep is None else keep)
+                rows = self._fetch(cursor, _ALL_ROWS if keep is None else keep)
                 reply.first = Rows(fields_of(cursor), [tuple(row) for row in rows])
             elif cursor.rowcount >= 0:
                 reply.rows_affected = cursor.rowcount

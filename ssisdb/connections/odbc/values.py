@@ -10,6 +10,8 @@ from uuid import UUID
 from ssisdb.connections.batches import code_only
 from ssisdb.connections.link import Argument, Field, Parameter
 from ssisdb.connections.statement import Statement
+from ssisdb.datatypes.formatting import iso_text
+from ssisdb.datatypes.moments import fraction_ticks, seventh_digit
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import Unsupported
 
@@ -39,7 +41,9 @@ def refuse_outputs(parameters: Sequence[Parameter | Argument]) -> None:
 
 def _bindable(value: object) -> object:
     """pyodbc would drop an offset, and the fraction of a time."""
-    lossy = value.tzinfo if isinstance(value, datetime) else isinstance(value, time) and value.microsecond
+    lossy = value.tzinfo if isinstance(value, datetime) else isinstance(value, time) and fraction_ticks(value)
+    if lossy and isinstance(value, datetime | time) and seventh_digit(value):
+        return iso_text(value, 7)
     return str(value) if lossy else value
 
 
