@@ -142,6 +142,7 @@ class Stage:
         self.finished = False
         self.open_inputs = {port.id for port in definition.inputs if port.id in run.graph.arriving}
         self._rows_in = dict.fromkeys(self.open_inputs, 0)
+        self._layouts: dict[int, list[str]] = {}  # by the id of an output
         self._gate = threading.Lock()
         self._inbox: queue.Queue[_Delivery | None] | None = None
         self._worker: threading.Thread | None = None
@@ -203,10 +204,7 @@ class Stage:
         if link is None or not rows:
             self.error_rows_dropped += rows if output.is_error_output else 0
             return
-        wanted, names = self.wanted(output), batch.columns
-        if len(names) > len(wanted):
-            # One column stays even if none is read: it holds the number of rows.
-            batch = batch[[name for name in names if name in wanted] or names[:1]]
+        batch = self._laid_out(output, batch)
         context, path, receiver = self.run.context, link.path, self.run.stages[link.receiver.id]
         for part in [batch] if rows <= self.run.longest_batch else batch.iter_slices(self.batch_rows):
             for tap in self.run.taps.get(output.id, ()):
@@ -215,6 +213,16 @@ class Stage:
             context.report(RowsSent(context.source, path.id_string, path.name, *ends, part.height, context.now()))
             receiver.deliver(link.input, part)
             self.cancellation.check()
+
+    def _laid_out(self, output: Port, batch: pl.DataFrame) -> pl.DataFrame:
+        """Every batch on a path has the same columns in the same order, so that they can be put end to end."""
+        names = batch.columns
+        if output.id not in self._layouts:
+            wanted = self.wanted(output)
+            # One column stays even if none is read: it holds the number of rows.
+            self._layouts[output.id] = [name for name in names if name in wanted] or names[:1]
+        layout = self._layouts[output.id]
+        return batch if names == layout else batch[layout]
 
     def call(self, phase: str, work: Callable[..., None], *arguments: object) -> None:
         """Do a component's work. Its failure is recorded here, so that components upstream see only a cancellation."""

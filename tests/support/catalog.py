@@ -163,7 +163,8 @@ class Host:
 
     def clean_up(self):
         for statement in reversed(self._undo):
-            eventually(lambda statement=statement: self._tried(statement))
+            # On Babelfish a stopped package's query runs on, for up to a minute.
+            eventually(lambda statement=statement: self._tried(statement), seconds=120)
 
     def _tried(self, statement):
         try:

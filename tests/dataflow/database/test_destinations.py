@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+from ssisdb.dataflow.batch import BATCH_BYTES
 from ssisdb.dataflow.database import destination as destination_module
 from tests.support import packages
 from tests.support.flows import IGNORE, REDIRECT, Flow
@@ -200,3 +201,14 @@ def test_small_batches_are_gathered_into_larger_loads(database, monkeypatch):
     rows = [(n,) for n in range(13)]
     assert load(database, {"n": "I4"}, rows, batch_rows=2, FastLoadOptions="FIRE_TRIGGERS").errors == []
     assert database.rows("SELECT n FROM log ORDER BY n") == [(1,), (6,), (6,)]
+
+
+def test_a_file_of_one_long_batch_and_a_short_one_makes_one_load(database, monkeypatch, tmp_path):
+    rows, text = BATCH_BYTES // 100 + 2000, "x" * 85  # The source converts the two in different ways.
+    monkeypatch.setattr(destination_module, "_LOAD_ROWS", rows)
+    (tmp_path / "in.csv").write_text("a,s,b\n" + "".join(f"{n:06},{text},{-n:06}\n" for n in range(rows)))
+    database.execute("CREATE TABLE long_load (a int, s varchar(85), b int)")
+    flow = Flow()
+    destination(flow, flow.read_file(tmp_path / "in.csv", {"a": "I4", "s": "STR,85,1252", "b": "I4"}), "long_load")
+    assert run_on(database, flow).succeeded
+    assert database.value("SELECT COUNT(*) FROM long_load WHERE a = -b") == rows
