@@ -68,24 +68,23 @@ class Spool:
     def __init__(self, file: SpillFile, memory_bytes: int = 0) -> None:
         self._file = file
         self._room = memory_bytes
-        self._entries: deque[pl.DataFrame | tuple[int, int]] = deque()
+        self._entries: deque[tuple[pl.DataFrame | int, int]] = deque()  # the frame or its place, and its size
 
     def __bool__(self) -> bool:
         return bool(self._entries)
 
     def push(self, frame: pl.DataFrame) -> None:
-        size = size_of(frame)
-        if size < self._room:
+        if self._room and (size := size_of(frame)) < self._room:
             self._room -= size
-            self._entries.append(frame)
+            self._entries.append((frame, size))
         else:
             self._entries.append(self._file.write(frame))
 
     def pop(self) -> pl.DataFrame:
-        entry = self._entries.popleft()
-        if isinstance(entry, tuple):
-            return self._file.read(*entry)
-        self._room += size_of(entry)
+        entry, size = self._entries.popleft()
+        if isinstance(entry, int):
+            return self._file.read(entry, size)
+        self._room += size
         return entry
 
     def drain(self) -> Iterator[pl.DataFrame]:

@@ -15,6 +15,15 @@ def key(column: Column | int) -> str:
     return f"#{column if isinstance(column, int) else column.lineage_id}"
 
 
+def rows_at(batch: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
+    """Gather rows, and copy none if they already stand that way. A NULL place gives a row of NULL."""
+    if len(places) and not places.has_nulls():
+        stretch = pl.int_range(places[0], places[0] + len(places), dtype=places.dtype, eager=True)
+        if places.equals(stretch):
+            return batch.slice(places[0], len(places))
+    return batch.rechunk()[places]
+
+
 def rows_where(batch: pl.DataFrame, mask: pl.Series) -> pl.DataFrame:
     """As `filter`, without waking Polars' threads where all rows go one way."""
     if not mask.any():

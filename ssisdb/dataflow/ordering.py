@@ -6,7 +6,7 @@ from itertools import compress
 
 import polars as pl
 
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import key, rows_at
 from ssisdb.datatypes.keys import less, sort_key, sortable
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.spool import Spool
@@ -35,8 +35,11 @@ class Order:
 
     def sort(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Sort, keeping ties in their order."""
-        keys = [pl.lit(sortable(frame[name], sort.flags)) for sort, name in zip(self.keys, self.names, strict=True)]
-        return frame.sort(keys, descending=self._descending, nulls_last=self._descending, maintain_order=True)
+        keys = {name: sortable(frame[name], sort.flags) for sort, name in zip(self.keys, self.names, strict=True)}
+        places = pl.arg_sort_by(
+            self.names, descending=self._descending, nulls_last=self._descending, maintain_order=True
+        )
+        return rows_at(frame, pl.DataFrame(keys).select(places).to_series())
 
     def before(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.Series:
         """Say for each row whether `first` comes strictly before `second`. Either may be a single row."""

@@ -43,6 +43,7 @@ _POLARS_TYPES: dict[Kind, pl.DataType] = {
 }
 
 
+@cache
 def polars_type(data_type: DataType) -> pl.DataType:
     if data_type.kind in DECIMALS:
         return pl.Decimal(*digits(data_type))

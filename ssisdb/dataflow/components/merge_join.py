@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import key, rows_at
 from ssisdb.dataflow.carried import carried, referenced
 from ssisdb.dataflow.ordering import Order
 from ssisdb.dataflow.sorted_inputs import SortedInputs
@@ -56,9 +56,11 @@ class MergeJoin(SortedInputs):
         )
         if join_type is JoinType.FULL:
             pairs = order.sort(pairs)
+        if pairs.height > self.flow.batch_rows:  # Once, and not for each piece.
+            first, second = first.rechunk(), second.rechunk()
         left_ids = {column.id for column in self.input.columns}
         for piece in pairs.iter_slices(self.flow.batch_rows):
-            sides = {True: first[piece["left"]], False: second[piece["right"]]}
+            sides = {True: rows_at(first, piece["left"]), False: rows_at(second, piece["right"])}
             columns = [
                 carried(sides[source.id in left_ids][key(source)], source, copy) for source, copy in self._wanted
             ]
