@@ -100,8 +100,8 @@ def _(flow, rows):
     return outputs
 
 
-def sort_case(label, keys):
-    @case(f"Sort {label}", lambda f: f.sort(keys))
+def sort_case(label, keys, by_hand=None):
+    @case(f"Sort {label}", lambda f: f.sort(by_hand or keys))
     def _(flow, rows):
         return [build.sort(flow, rows, keys)]
 
@@ -109,7 +109,8 @@ def sort_case(label, keys):
 sort_case("by a number", ["key"])
 sort_case("by two numbers", ["month", "key"])
 sort_case("of sorted rows", ["id"])
-sort_case("by a string", ["name"])
+sort_case("by a string, against bytes", ["name"])
+sort_case("by a string, against lower case", ["name"], [pl.col("name").str.to_lowercase(), "name"])
 
 
 def aggregate_case(label, key):

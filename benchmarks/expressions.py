@@ -67,6 +67,7 @@ EXPRESSIONS = {
     "HEX(id)": id.cast(pl.String),
     'price > 100 && name != "x"': (price > 100) & (name != "x"),
     'name < "Customer 5"': name < "Customer 5",
+    'name > "Customer 5"': name.str.to_lowercase() > "customer 5",  # nearer to the order of Windows
     'qty < 3 ? "few" : qty < 9 ? "some" : "many"': (
         pl.when(qty < 3).then(pl.lit("few")).when(qty < 9).then(pl.lit("some")).otherwise(pl.lit("many"))
     ),

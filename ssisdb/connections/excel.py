@@ -72,7 +72,7 @@ class Workbook:
         if writing and self.name.strip().lower().endswith(".xlsb"):
             yield Unsupported("Writing .xlsb", f"{self.name} cannot be written: name an .xlsx file instead.")
         try:
-            self._paths.local(self.name)
+            self._paths.require_mapped(self.name)
         except SsisError as problem:
             yield problem
 

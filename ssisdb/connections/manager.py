@@ -64,7 +64,7 @@ class ConnectionManager:
                 self.target()
             elif self.kind in _FILE_KINDS:
                 for path in filter(str.strip, self.properties.text("ConnectionString").split("|")):
-                    self._paths.local(path)
+                    self._paths.require_mapped(path)
             elif self.kind in ("SMTP", "FTP"):
                 self.endpoint()
             elif self.kind not in _OTHER_KINDS:
@@ -79,11 +79,11 @@ class ConnectionManager:
                 0xC020801B,
             )
 
-    def path(self) -> Path:
+    def path(self, *, writing: bool = False) -> Path:
         saved = self.properties.text("ConnectionString")
         if not saved.strip():
             raise SsisError(f'The connection manager "{self.name}" names no file.', 0xC001401E)
-        return self._paths.local(saved)
+        return self._paths.local(saved, writing=writing)
 
     def target(self, properties: Properties | None = None) -> Target:
         """Where a database connection goes now. Its `options.text()` is a connection string for a script."""

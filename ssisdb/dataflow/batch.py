@@ -18,8 +18,7 @@ def key(column: Column | int) -> str:
 def rows_at(batch: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
     """Gather rows, and copy none if they already stand that way. A NULL place gives a row of NULL."""
     if len(places) and not places.has_nulls():
-        stretch = pl.int_range(places[0], places[0] + len(places), dtype=places.dtype, eager=True)
-        if places.equals(stretch):
+        if places.equals(pl.int_range(places[0], places[0] + len(places), dtype=pl.UInt32, eager=True)):
             return batch.slice(places[0], len(places))
     return batch.rechunk()[places]
 

@@ -49,7 +49,7 @@ def configuration_problems(root: Node) -> Iterator[SsisError]:
             if _kind(configuration) is ConfigurationKind.REGISTRY:
                 yield _registry_refusal(configuration)
             elif configuration.kind is ConfigurationKind.XML_FILE:
-                root.paths.local(configuration.source)
+                root.paths.require_mapped(configuration.source)
         except SsisError as error:
             yield error
 

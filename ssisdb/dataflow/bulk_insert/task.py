@@ -24,7 +24,7 @@ class BulkInsertTask(Task):
         context.connection(properties.text("SourceConnection")).require("FILE", "FLATFILE")
         context.connection(properties.text("DestinationConnection")).require(*DATABASE_KINDS)
         if properties.flag("UseFormatFile") and properties.text("FormatFile"):
-            context.paths.local(properties.text("FormatFile"))
+            context.paths.require_mapped(properties.text("FormatFile"))
         if not properties.text("DestinationTableName") and "DestinationTableName" not in self.definition.expressions:
             yield SsisError("No destination table is specified.", 0xC0029105)
         _code_page(properties)

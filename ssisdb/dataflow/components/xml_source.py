@@ -37,7 +37,7 @@ class XmlSource(Component):
         elif self.properties.text("XMLData").lower().startswith(("http://", "https://")):
             yield Unsupported("An XML Source that reads a URL")
         elif self.properties.text("XMLData"):
-            self.context.paths.local(self.properties.text("XMLData"))
+            self.context.paths.require_mapped(self.properties.text("XMLData"))
         names = [_table_name(output) for output in self.outputs]
         if len(set(names)) < len(names):
             yield Unsupported("An XML Source with two outputs for elements of one name")

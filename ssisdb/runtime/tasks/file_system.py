@@ -36,7 +36,7 @@ class FileSystemTask(Task):
             try:
                 # A variable is often empty until a loop sets it.
                 if text := _saved_path(context, role):
-                    context.paths.local(text)
+                    context.paths.require_mapped(text)
             except SsisError as error:
                 yield error
 
@@ -72,7 +72,7 @@ def _path(context: TaskContext, role: str, *, removing_tree: bool = False) -> Pa
         raise SsisError(
             f"The {role.lower()} {text} holds a wildcard. Use a Foreach Loop to reach several files.", FAILED
         )
-    path = context.paths.local(text)
+    path = context.paths.local(text, writing=role == "Destination")
     # An expression whose variable was empty leaves only "\", "." or "C:\".
     if removing_tree and not text.strip("\\/. ").rpartition(":")[2]:
         raise SsisError(f"The {role.lower()} {text} names no folder of its own, so nothing is removed.", FAILED)
@@ -105,7 +105,7 @@ def _transfer(context: TaskContext, operation: FileOperation, source: Path, targ
         raise SsisError(f"The source file {_saved_path(context, 'Source')} ({source}) does not exist.", FAILED)
     saved = _saved_path(context, "Destination")
     if operation is not FileOperation.RENAME_FILE and target.is_dir():
-        target = context.paths.local(f"{saved}\\{source.name}")
+        target = context.paths.local(f"{saved}\\{source.name}", writing=True)
     elif operation is FileOperation.MOVE_FILE or saved.endswith(("\\", "/")) or not target.parent.is_dir():
         raise SsisError(f"The destination folder of {saved} ({target}) does not exist.", FAILED)
     _refuse_clash(source, target, overwrite)

@@ -35,7 +35,7 @@ class FtpTask(Task):
             if properties.flag("IsRemotePathVariable"):
                 context.variables.find(properties.text("RemotePath"))
         if operation in (*_LOCAL_ONLY, *_TRANSFERS) and (saved := _saved_local_path(context)).strip():
-            context.paths.local(saved)
+            context.paths.require_mapped(saved)
         yield from ()
 
     def execute(self, context: TaskContext) -> None:
@@ -133,7 +133,9 @@ class _Session:
         if not folder.is_dir():
             raise SsisError(f"The local path {folder} is not a folder.", FAILED)
         saved = _saved_local_path(self._context)
-        targets = {name: self._context.paths.local(ntpath.join(saved, name)) for name in self._remote_files()}
+        targets = {
+            name: self._context.paths.local(ntpath.join(saved, name), writing=True) for name in self._remote_files()
+        }
         if not self._overwrite:
             self._refuse_existing({name for name, target in targets.items() if target.exists()}, str(folder))
         for name, target in targets.items():

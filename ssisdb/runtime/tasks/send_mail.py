@@ -39,7 +39,7 @@ class SendMailTask(Task):
             if slot.type is not VariableType.STRING:
                 yield SsisError(f'The variable "{slot.qualified_name}" holds the message, so it must be a String.')
         for path in _attachments(context):
-            context.paths.local(path)
+            context.paths.require_mapped(path)
 
     def execute(self, context: TaskContext) -> None:
         message = _message(context)
