@@ -17,9 +17,9 @@ def key(column: Column | int) -> str:
 
 def rows_at(batch: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
     """Gather rows, and copy none if they already stand that way. A NULL place gives a row of NULL."""
-    if len(places) and not places.has_nulls():
-        if places.equals(pl.int_range(places[0], places[0] + len(places), dtype=pl.UInt32, eager=True)):
-            return batch.slice(places[0], len(places))
+    start, count = places.first(), len(places)
+    if isinstance(start, int) and places.equals(pl.int_range(start, start + count, dtype=pl.UInt32, eager=True)):
+        return batch.slice(start, count)
     return batch.rechunk()[places]
 
 

@@ -22,15 +22,18 @@ def longest(text: pl.Series) -> int:
     return length if isinstance(length, int) else 0
 
 
-def has_surrogate_pairs(text: pl.Series) -> bool:
-    """In UTF-8 only their characters have these bytes, and a search for bytes is far quicker than a pattern."""
-    joined: bytes = text.str.join("").cast(pl.Binary).item()
+def has_surrogate_pairs(text: pl.Series, characters: pl.Series | None = None) -> bool:
+    """In UTF-8 only their characters take four bytes, and a search for the first is far quicker than a pattern."""
+    characters, sizes = text.str.len_chars() if characters is None else characters, text.str.len_bytes()
+    if characters.equals(sizes) or not (possible := sizes - characters >= 3).any():
+        return False
+    joined: bytes = text.filter(possible).str.join("").cast(pl.Binary).item()
     return any(lead in joined for lead in range(0xF0, 0xF5))
 
 
 def utf16_lengths(text: pl.Series) -> pl.Series:
     characters = text.str.len_chars()
-    if characters.equals(text.str.len_bytes()) or not has_surrogate_pairs(text):
+    if not has_surrogate_pairs(text, characters):
         return characters
     return characters + text.str.count_matches(BEYOND_UTF16_UNIT)
 

@@ -11,7 +11,6 @@ from ssisdb.datatypes.text_kernels import (
     BEYOND_UTF16_UNIT,
     has_surrogate_pairs,
     in_case,
-    is_ascii,
     longest,
     utf16_lengths,
 )
@@ -24,7 +23,7 @@ _MAX_OCCURRENCE = 20
 
 def _in_units(text: pl.Series) -> pl.Series:
     """Return the values in which Polars' characters are UTF-16 units."""
-    if is_ascii(text) or not has_surrogate_pairs(text):
+    if not has_surrogate_pairs(text):
         return text
     return only_where(~text.str.contains(BEYOND_UTF16_UNIT), text)
 
@@ -39,11 +38,11 @@ def _constant(values: pl.Series) -> str:
 
 
 def _left(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series:
-    return pl.select(pl.lit(_in_units(text)).str.head(pl.lit(_count(count)))).to_series()
+    return _in_units(pl.select(pl.lit(text).str.head(pl.lit(_count(count)))).to_series())
 
 
 def _right(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series:
-    return pl.select(pl.lit(_in_units(text)).str.tail(pl.lit(_count(count)))).to_series()
+    return _in_units(pl.select(pl.lit(text).str.tail(pl.lit(_count(count)))).to_series())
 
 
 def _substring(node: Apply, text: pl.Series, start: pl.Series, count: pl.Series) -> pl.Series:

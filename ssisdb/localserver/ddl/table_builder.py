@@ -131,12 +131,7 @@ class TableBuilder:
             raise refused(
                 8147, f"Could not create IDENTITY attribute on nullable column '{column.name}', table '{table.name}'."
             )
-        if not of.is_whole:
-            message = (
-                f"Identity column '{column.name}' must be of data type int, bigint, smallint, tinyint, or decimal or "
-                "numeric with a scale of 0, unencrypted, and constrained to be nonnullable."
-            )
-            raise refused(2749, message, 2)
+        check_identity_type(column.name, of)
         if not column.identity.increment:
             raise refused(2753, f"Identity column '{column.name}' contains invalid INCREMENT.")
 
@@ -309,3 +304,12 @@ class TableBuilder:
         )
         self.table = replace(table, foreign_keys=(*table.foreign_keys, key))
         references.check_cascades(self._binder.catalog(table.database), self.table, key)
+
+
+def check_identity_type(name: str, of: t.SqlType) -> None:
+    if not of.is_whole:
+        message = (
+            f"Identity column '{name}' must be of data type int, bigint, smallint, tinyint, or decimal or "
+            "numeric with a scale of 0, unencrypted, and constrained to be nonnullable."
+        )
+        raise refused(2749, message, 2)

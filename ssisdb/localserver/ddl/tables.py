@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ssisdb.localserver.ddl import places
-from ssisdb.localserver.ddl.table_builder import TableBuilder, refused
+from ssisdb.localserver.ddl.table_builder import TableBuilder, check_identity_type, refused
 from ssisdb.localserver.errors import CompileError, SqlError
 from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter import writing
@@ -93,6 +93,8 @@ def for_results(_: Binder, table: Table, columns: Sequence[Column], identity: Id
             raise refused(2705, f"{message} specified more than once.", 3)
         of = column.type.as_column
         generated = identity if column.identity and single else None
+        if generated:
+            check_identity_type(column.name, of)
         nullable = column.nullable and not generated
         made[fold(column.name)] = TableColumn(id=id, name=column.name, type=of, nullable=nullable, identity=generated)
     return replace(table, columns=tuple(made.values()), last_column=len(made))

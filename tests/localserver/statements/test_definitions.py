@@ -65,6 +65,7 @@ test_creating_tables = scripts(r"""
     CREATE TABLE t (a int, v rowversion) INSERT t (a) VALUES (1) DECLARE @v binary(8) = (SELECT v FROM t) UPDATE t SET a = 2 SELECT COUNT(*) FROM t WHERE v > @v => 1
     CREATE TABLE t (a int, b AS GETDATE() PERSISTED) => Msg 4936
     CREATE TABLE t (id int IDENTITY(5, 5), a int NOT NULL) INSERT t VALUES (1) SELECT * INTO u FROM t INSERT u VALUES (2) INSERT u VALUES (NULL) SELECT * FROM u => Msg 515 | 5,1; 10,2
+    SELECT IDENTITY(float, 1, 1) id INTO t => Msg 2749
     SELECT IDENTITY(int, 3, 1) id, n INTO t FROM (VALUES (7), (8)) v (n) SELECT * FROM t GO SELECT 1 INTO u => 3,7; 4,8 | Msg 1038
     CREATE TABLE t (a int, s datetime2 GENERATED ALWAYS AS ROW START) => Msg 40514
 """)
