@@ -175,6 +175,7 @@ def layouts(folder, scale):
             "cp1252",
             {"written": {"Format": "RaggedRight", "widths": widths}},
         ),
+        "prices as floats": (plain.write_csv(), "ascii", {"columns": SALES | {"price": "R8"}}),
         "half the rows are errors": (file_jobs.sales(rows, 0.5).write_csv(), "ascii", {}),
     }
     times = {}

@@ -98,7 +98,8 @@ def _exact_arithmetic(node: Apply, left: pl.Series, right: pl.Series) -> pl.Seri
 def _comparison(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | None:
     first, second = (operand.type for operand in node.operands)
     if first.kind in TEMPORALS:
-        left, right = to_ticks(left, first), to_ticks(right, second)
+        if left.dtype != right.dtype or not left.dtype.is_temporal():
+            left, right = to_ticks(left, first), to_ticks(right, second)
     elif first.kind in DECIMALS or second.kind in DECIMALS:
         left, right, _ = _aligned(node, left, right)
     elif first.kind in FLOATS:
@@ -171,6 +172,9 @@ def _on_dates(kernel: Kernel) -> Kernel:
         within_day = node.name == "DATEPART" and node.date_part in ("hour", "minute", "second", "millisecond")
         if not within_day and any(data_type.kind in TIMES for data_type in types):
             return None  # A time takes today's date.
+        if node.name == "DATEPART" and node.date_part in ("year", "month", "day") and operands[0].dtype == pl.Date:
+            part: pl.Series = getattr(operands[0].dt, node.date_part)()
+            return part.cast(pl.Int32)
         ticks = (to_ticks(v, t) if t.kind in TEMPORALS else v for v, t in zip(operands, types, strict=True))
         return kernel(node.date_part, *ticks)
 
