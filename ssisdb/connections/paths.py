@@ -79,7 +79,7 @@ class _Listing:
     """A folder's names by their lower case.
 
     To list it for each new file would make a loop that fills it quadratic. So writers share a recent listing of a large
-    folder, and add their own names to it. They may miss another program's file of the last moment, as in any race.
+    folder, and add their own names to it. They may miss a file that something outside has only just made.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -103,6 +103,11 @@ class _Listing:
 
 
 _listing_of = lru_cache(maxsize=8)(_Listing)
+
+
+def forget_listings() -> None:
+    """Call this after work that may have made files without asking for their paths."""
+    _listing_of.cache_clear()
 
 
 def _find(folder: Path, parts: Sequence[str], writing: bool) -> Path:

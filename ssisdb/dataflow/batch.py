@@ -1,6 +1,7 @@
 """A batch is a Polars frame: columns named by lineage id, in the form that `datatypes` gives each type."""
 
 import polars as pl
+import polars.selectors as cs
 
 from ssisdb.dtsx.pipeline import Column
 
@@ -13,6 +14,11 @@ SHORT_BATCH_ROWS = 30_000  # Up to here, columns of one type are best converted 
 def key(column: Column | int) -> str:
     """Return the name in a batch of a column or a lineage id. Expressions spell it the same way."""
     return f"#{column if isinstance(column, int) else column.lineage_id}"
+
+
+def compacted(batch: pl.DataFrame) -> pl.DataFrame:
+    """Copy the strings. Those of a few rows would keep in memory all of the batch that they were taken from."""
+    return batch.with_columns(cs.string() + "", cs.binary() + b"")
 
 
 def rows_at(batch: pl.DataFrame, places: pl.Series) -> pl.DataFrame:

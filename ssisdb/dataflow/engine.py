@@ -16,11 +16,12 @@ from typing import Any, TypeVar
 import polars as pl
 
 from ssisdb.cancellation import Cancellation
-from ssisdb.dataflow.batch import BATCH_ROWS
+from ssisdb.dataflow.batch import BATCH_ROWS, compacted
 from ssisdb.dataflow.component import Component, Destination
 from ssisdb.dataflow.graph import Graph
 from ssisdb.dataflow.registry import component_class
 from ssisdb.dataflow.taps import Tap
+from ssisdb.datatypes.columns import repeated
 from ssisdb.dtsx import pipeline
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import Canceled, SsisError
@@ -34,6 +35,7 @@ PIPELINE = "SSIS.Pipeline"  # the subcomponent of the engine's own messages
 _QUEUED_BATCHES = 1
 _CHAIN_ON_A_STACK = 40  # Each component adds several frames, and Python allows a thousand.
 _SSIS_BUFFER_ROWS = 10_000
+_SMALL_SHARE = 4  # Less than one row in so many gets memory of its own.
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,7 @@ class Stage:
         self.finished = False
         self.open_inputs = {port.id for port in definition.inputs if port.id in run.graph.arriving}
         self._rows_in = dict.fromkeys(self.open_inputs, 0)
+        self._longest = 0  # of the batches that came or went
         self._layouts: dict[int, list[str]] = {}  # by the id of an output
         self._gate = threading.Lock()
         self._inbox: queue.Queue[_Delivery | None] | None = None
@@ -197,6 +200,7 @@ class Stage:
         self.cancellation.check()
         rows = batch.height
         self.rows_out += rows
+        self._longest = max(self._longest, rows)
         if not self.definition.inputs:
             self.rows_before = self.rows_out
             self.run.count(read=rows)
@@ -219,10 +223,11 @@ class Stage:
         names = batch.columns
         if output.id not in self._layouts:
             wanted = self.wanted(output)
-            # One column stays even if none is read: it holds the number of rows.
-            self._layouts[output.id] = [name for name in names if name in wanted] or names[:1]
-        layout = self._layouts[output.id]
-        return batch if names == layout else batch[layout]
+            self._layouts[output.id] = [name for name in names if name in wanted]
+        if not (layout := self._layouts[output.id]):
+            return repeated(True, batch.height).to_frame()  # Only the number of rows is read.
+        batch = batch if names == layout else batch[layout]
+        return compacted(batch) if batch.height * _SMALL_SHARE < self._longest else batch
 
     def call(self, phase: str, work: Callable[..., None], *arguments: object) -> None:
         """Do a component's work. Its failure is recorded here, so that components upstream see only a cancellation."""
@@ -298,6 +303,7 @@ class Stage:
         self.rows_before = self._rows_in[input.id]
         if batch is not None:
             self._rows_in[input.id] += batch.height
+            self._longest = max(self._longest, batch.height)
             self.call("ProcessInput", self.component.process, input, batch)
             self._count_written()
             return

@@ -44,6 +44,12 @@ def test_every_digit_and_offset_is_copied(copy):
     assert copied == times
 
 
+def test_early_dates_keep_their_year(copy, database):
+    database.execute("INSERT times (datetime2) VALUES ('1700-01-01 12:00:00.1234567'), ('0001-01-01')")
+    times, copied = copy(lambda flow, rows: destination(flow, rows, "copied", kind="SSISODBCDst"))
+    assert copied == times
+
+
 def test_seven_digits_still_go_into_a_datetime(copy):
     insert = "INSERT copied (datetime2, datetime) VALUES (?, ?)"
     times, copied = copy(lambda flow, rows: command(flow, rows, insert, ["datetime2", "datetime2"]))

@@ -2,9 +2,11 @@ import os
 import threading
 from collections import Counter
 
+import polars as pl
 import pytest
 
 from ssisdb.cancellation import Cancellation
+from ssisdb.dataflow.batch import compacted
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import Counters, DataTap, Phase, RowsSent
 from tests.support.flows import REDIRECT, Flow, FlowResult
@@ -167,3 +169,16 @@ def test_variables_and_columns_of_the_wrong_type_fail_validation():
     counted(flow, union(flow, [flow.rows(NUMBER, [])], {"n": "WSTR,5"}))
     failure = flow.run(variable("count", "")).failure
     assert "Union All does not convert" in failure and "not a 32- or 64-bit integer" in failure
+
+
+def test_rows_of_which_no_column_is_read_may_come_from_unlike_sources():
+    flow = Flow()
+    counted(flow, union(flow, [flow.rows({"a": "I4"}, [(1,)]), flow.rows({"b": "WSTR,1"}, [("x",), ("y",)])], {}))
+    assert flow.run(variable("count", 0)).variables["count"] == 3
+
+
+def test_a_few_rows_do_not_keep_the_strings_of_their_whole_batch():
+    batch = pl.DataFrame({"s": [f"row {n:20}" for n in range(10_000)]})
+    few = compacted(batch.gather_every(100))
+    assert few.equals(batch.gather_every(100))
+    assert few["s"].to_arrow(compat_level=pl.CompatLevel.newest()).get_total_buffer_size() < 10_000

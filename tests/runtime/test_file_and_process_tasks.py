@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ssisdb.runtime.command_line import split_arguments
-from tests.support.packages import execute_process, file_system, package, variable
+from tests.support.packages import chain, execute_process, file_connection, file_system, package, variable
 from tests.support.running import run
 
 
@@ -129,3 +129,27 @@ def test_the_task_ends_with_its_program_though_a_child_of_that_goes_on(tmp_path)
         assert run(package(step)).errors == []
     finally:
         (tmp_path / "gate").write_text("")
+
+
+def test_a_file_that_came_with_a_folder_is_overwritten_whatever_its_case(tmp_path):
+    large, source = tmp_path / "large", tmp_path / "source"
+    large.mkdir()
+    source.mkdir()
+    for number in range(5000):
+        (large / f"{number}.csv").touch()
+    (source / "Sales.CSV").write_text("old")
+    (tmp_path / "new.csv").write_text("new")
+    paths = {
+        "new": tmp_path / "new.csv",
+        "a": large / "a.csv",
+        "source": source,
+        "large": large,
+        "s": large / "sales.csv",
+    }
+    tasks = chain(
+        file_system("First", "CopyFile", "new", "a"),
+        file_system("Folder", "CopyDirectory", "source", "large"),
+        file_system("Last", "CopyFile", "new", "s", overwrite=True),
+    )
+    assert run(package([file_connection(name, str(path)) for name, path in paths.items()], tasks)).succeeded
+    assert {path.name: path.read_text() for path in large.glob("[sS]*")} == {"Sales.CSV": "new"}

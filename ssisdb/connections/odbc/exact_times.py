@@ -24,6 +24,8 @@ def read_offsets(connection: Any) -> None:
 
 def bind(cursor: Any, values: Sequence[object]) -> Sequence[object]:
     """Text that is declared a datetime2 keeps its digits, and still goes into a datetime column."""
+    # FreeTDS gets dates before 1753 wrong unless they are plain text. No datetime column takes those.
+    values = [iso_text(value, 7) if isinstance(value, datetime) and value.year < 1753 else value for value in values]
     cursor.setinputsizes([_AS_DATETIME2 if isinstance(value, PreciseDateTime) else None for value in values])
     return [iso_text(value, 7) if isinstance(value, PreciseDateTime) else value for value in values]
 

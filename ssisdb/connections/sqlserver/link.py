@@ -43,7 +43,7 @@ _TRANSACTION_WORDS = ("tran", "transaction")
 _PLAIN_TABLE = """SELECT 1 WHERE OBJECT_ID(@name, 'U') IS NOT NULL
 AND NOT EXISTS (SELECT * FROM sys.triggers WHERE parent_id = OBJECT_ID(@name))"""
 _NO_HISTORY_OR_CASCADE = """
-AND NOT EXISTS (SELECT * FROM sys.tables WHERE object_id = OBJECT_ID(@name) AND temporal_type <> 0)
+AND NOT EXISTS (SELECT * FROM sys.columns WHERE object_id = OBJECT_ID(@name) AND generated_always_type <> 0)
 AND NOT EXISTS (SELECT * FROM sys.foreign_keys
     WHERE referenced_object_id = OBJECT_ID(@name) AND delete_referential_action + update_referential_action > 0)"""
 _COLUMN_MARKS = "SELECT name, is_identity, is_computed FROM sys.columns WHERE object_id = OBJECT_ID(@name)"
@@ -128,10 +128,10 @@ class SqlServerLink(Link):
         return self.survives_failed_load and (name_parts(table)[-1].startswith("#") or self._is(_PLAIN_TABLE, table))
 
     def changes_alone(self, table: str) -> bool:
-        """Whether a change to it does nothing else. A temporal table would note the time of the transaction."""
+        """Whether a change to it does nothing else. A temporal or ledger table would note the transaction."""
         try:
             return self._is(_PLAIN_TABLE + _NO_HISTORY_OR_CASCADE, table)
-        except DatabaseError:  # Before 2016 there is no temporal_type.
+        except DatabaseError:  # Before 2016 there is no generated_always_type.
             return False
 
     def _is(self, test: str, table: str) -> bool:

@@ -45,8 +45,9 @@ def execute_each(
     if any(outputs) and not stop:
         most = 1
     enclosed, done = link.in_transaction, 0
-    table = "" if enclosed or any(outputs) or runs < 2 * most or not statement.repeatable else statement.changed_table
-    may_share, share = bool(table) and link.changes_alone(table), False
+    # A timeout must keep the rows before the one that hangs.
+    is_plain = statement.repeatable and statement.changed_table and not (enclosed or any(outputs) or link.timeout)
+    may_share, share = bool(is_plain) and runs >= 2 * most and link.changes_alone(statement.changed_table), False
     while done < runs and not (stop and outcomes.errors):
         # Few different texts, because the server compiles each.
         copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1

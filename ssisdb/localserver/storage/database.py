@@ -3,7 +3,6 @@
 import itertools
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import apsw
@@ -66,13 +65,18 @@ class Database:
             self._commits_synced = ended
 
     def _sync_log(self) -> None:
-        # SQLite keeps no locks on its log, so closing it drops none. A dropped database has no log.
-        with suppress(FileNotFoundError), open(f"{self.path}-wal", "rb", buffering=0) as log:
-            _sync_file(log.fileno())
+        try:
+            # SQLite keeps no locks on its log, so closing it drops none.
+            with open(self._log, "rb", buffering=0) as log:
+                _sync_file(log.fileno())
+        except FileNotFoundError:
+            if not self.dropped:
+                raise
 
     def _load(self) -> Connection:
         connection = self.connect()
         connection.pragma("journal_mode", "wal")
+        self._log = connection.filename_wal  # beside the real file, if the path is a link
         connection.execute(
             "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, json TEXT NOT NULL);"
             "CREATE TABLE IF NOT EXISTS counters (id INTEGER PRIMARY KEY, last TEXT NOT NULL, used INTEGER NOT NULL)"

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
+from ssisdb.connections.paths import forget_listings
 from ssisdb.dtsx.details import FileAttributes, FileOperation
 from ssisdb.errors import SsisError, Unsupported
 from ssisdb.runtime.task import Task, TaskContext
@@ -99,7 +100,10 @@ def _change(operation: FileOperation, path: Path, use_existing: bool, attributes
 
 def _transfer(context: TaskContext, operation: FileOperation, source: Path, target: Path, overwrite: bool) -> None:
     if operation in (FileOperation.COPY_DIRECTORY, FileOperation.MOVE_DIRECTORY):
-        _transfer_directory(context, source, target, overwrite, move=operation is FileOperation.MOVE_DIRECTORY)
+        try:
+            _transfer_directory(context, source, target, overwrite, move=operation is FileOperation.MOVE_DIRECTORY)
+        finally:
+            forget_listings()
         return
     if not source.is_file():
         raise SsisError(f"The source file {_saved_path(context, 'Source')} ({source}) does not exist.", FAILED)

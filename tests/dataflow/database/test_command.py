@@ -133,3 +133,11 @@ def test_rows_share_no_commit_where_a_change_does_more(counters, more):
     counters.execute(more)
     assert len(run_command(counters, COUNTING, REDIRECT, MANY).rows()) == 398
     assert counters.value("SELECT COUNT(DISTINCT nesting) FROM c") == 1
+
+
+def test_rows_share_no_commit_under_a_timeout(counters):
+    flow = Flow()
+    output = command(flow, flow.rows({"n": "I4"}, MANY[:140]), COUNTING, ["n"])
+    output.component.set(CommandTimeout=60)
+    assert run_on(counters, flow).succeeded
+    assert counters.value("SELECT COUNT(DISTINCT nesting) FROM c") == 1

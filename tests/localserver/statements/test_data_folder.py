@@ -105,6 +105,15 @@ def test_commits_reach_the_disk_in_order_and_before_anybody_is_told(tmp_path, mo
                 transcript(reader, "EXEC sp_releaseapplock 'go on', 'Session'")
 
 
+def test_a_database_file_may_be_a_link(tmp_path):
+    with Server(tmp_path / "data") as server, server.connect() as connection:
+        transcript(connection, "CREATE TABLE t (n int)")
+    (tmp_path / "data/master.db").rename(tmp_path / "moved.db")
+    (tmp_path / "data/master.db").symlink_to(tmp_path / "moved.db")
+    with server, server.connect() as connection:
+        assert transcript(connection, "INSERT t OUTPUT inserted.n VALUES (7)") == "7"
+
+
 def test_a_sequence_never_falls_behind_the_rows_that_drew_from_it(tmp_path):
     draw = "INSERT t OUTPUT inserted.n VALUES (NEXT VALUE FOR s)"
     with Server(tmp_path) as server:
