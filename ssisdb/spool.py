@@ -14,7 +14,7 @@ from ssisdb.errors import SsisError
 # What a blocking component holds before it spills. Its peak is a few times this, while it sorts or groups.
 MEMORY_BYTES = 48 << 20
 # What may wait in memory for its turn on a connection.
-WAITING_BYTES = 16 << 20
+_WAITING_BYTES = 16 << 20
 
 _STRING_VIEW_BYTES = 16
 
@@ -90,3 +90,13 @@ class Spool:
     def drain(self) -> Iterator[pl.DataFrame]:
         while self:
             yield self.pop()
+
+
+class WaitingSpool(Spool):
+    """Rows that wait for their turn on a connection, with a file of their own."""
+
+    def __init__(self, cancellation: Cancellation) -> None:
+        super().__init__(SpillFile(cancellation, "lz4"), _WAITING_BYTES)
+
+    def close(self) -> None:
+        self._file.close()

@@ -10,7 +10,7 @@ from ssisdb.connections.link import Block, Field
 from ssisdb.datatypes.columns import from_python
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import SsisError
-from ssisdb.spool import WAITING_BYTES, SpillFile, Spool
+from ssisdb.spool import WaitingSpool
 
 
 def block_of(fields: Sequence[Field], rows: Sequence[Sequence[Any]]) -> Block:
@@ -33,8 +33,7 @@ def block_of(fields: Sequence[Field], rows: Sequence[Sequence[Any]]) -> Block:
 
 class BlockSpool:
     def __init__(self, cancellation: Cancellation) -> None:
-        self._file = SpillFile(cancellation, "lz4")
-        self._frames = Spool(self._file, WAITING_BYTES)
+        self._frames = WaitingSpool(cancellation)
         self._layouts: list[tuple[Sequence[Field], list[int]]] = []
 
     def push(self, block: Block) -> None:
@@ -48,4 +47,4 @@ class BlockSpool:
             yield Block(fields, columns[: len(fields)], dict(zip(unreadable, columns[len(fields) :], strict=True)))
 
     def close(self) -> None:
-        self._file.close()
+        self._frames.close()

@@ -219,7 +219,10 @@ class Stage:
             self.cancellation.check()
 
     def _laid_out(self, output: Port, batch: pl.DataFrame) -> pl.DataFrame:
-        """Every batch on a path has the same columns in the same order, so that they can be put end to end."""
+        """Every batch on a path has the same columns in the same order, so that they can be put end to end.
+
+        A few rows of a large batch are copied, or they would keep all of it in memory.
+        """
         names = batch.columns
         if output.id not in self._layouts:
             wanted = self.wanted(output)

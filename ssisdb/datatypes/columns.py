@@ -68,6 +68,11 @@ def repeated(value: bool | float | str, count: int) -> pl.Series:
     return pl.Series([value]).new_from_index(0, count)
 
 
+def stretched(values: pl.Series, count: int) -> pl.Series:
+    """A single value stands for every row."""
+    return values if len(values) == count else values.new_from_index(0, count)
+
+
 def filled(values: pl.Series, filler: object) -> pl.Series:
     return values.fill_null(filler) if values.has_nulls() else values
 

@@ -24,7 +24,9 @@ def longest(text: pl.Series) -> int:
 
 def has_surrogate_pairs(text: pl.Series, characters: pl.Series | None = None) -> bool:
     """In UTF-8 only their characters take four bytes, and a search for the first is far quicker than a pattern."""
-    characters, sizes = text.str.len_chars() if characters is None else characters, text.str.len_bytes()
+    if characters is None:
+        characters = text.str.len_chars()
+    sizes = text.str.len_bytes()
     if characters.equals(sizes) or not (possible := sizes - characters >= 3).any():
         return False
     joined: bytes = text.filter(possible).str.join("").cast(pl.Binary).item()

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import filled, from_python, nulls, only_where, to_python
+from ssisdb.datatypes.columns import filled, from_python, nulls, only_where, stretched, to_python
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.problems import ConversionError, Problem
 from ssisdb.datatypes.rowwise import settle
@@ -55,9 +55,9 @@ class ColumnExpression(Bound):
         if batch.is_empty() and batch.width:
             return Evaluated(nulls(self.type, 0))
         result = _Evaluation(batch, self._scope.locale_id, self._constants).of(self._node, active)
-        values, codes = _stretched(result.values, batch.height), result.errors
+        values, codes = stretched(result.values, batch.height), result.errors
         if codes is not None:
-            codes = _stretched(codes, batch.height)
+            codes = stretched(codes, batch.height)
             codes = codes if active is None else only_where(active, codes)
         if codes is None or codes.null_count() == len(codes):
             return Evaluated(values)
@@ -89,10 +89,6 @@ def _columns_read(node: Node) -> list[InputColumn]:
     if isinstance(node, ColumnRead):
         return [node.column]
     return [column for operand in node.operands for column in _columns_read(operand)]
-
-
-def _stretched(values: pl.Series, count: int) -> pl.Series:
-    return values if len(values) == count else values.new_from_index(0, count)
 
 
 @dataclass
@@ -202,7 +198,7 @@ class _Evaluation:
         for chosen, branch in reversed(taken):
             values = _either(chosen, branch, values)
         count = self.batch.height if node.reads_columns else 1
-        return Evaluated(_stretched(values, count), _blamed(codes, CONDITIONAL_FAILED))
+        return Evaluated(stretched(values, count), _blamed(codes, CONDITIONAL_FAILED))
 
 
 def _both(active: pl.Series | None, mask: pl.Series) -> pl.Series:

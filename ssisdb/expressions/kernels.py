@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import from_ticks, only_where, polars_type, to_ticks
+from ssisdb.datatypes.columns import from_ticks, only_where, polars_type, stretched, to_ticks
 from ssisdb.datatypes.families import (
     DECIMALS,
     FLOATS,
@@ -53,7 +53,7 @@ _POWERS_OF_TEN = pl.Series([10.0**places for places in range(MAX_FLOAT_PLACES + 
 
 def _same_length(*operands: pl.Series) -> list[pl.Series]:
     count = max(map(len, operands))
-    return [values if len(values) == count else values.new_from_index(0, count) for values in operands]
+    return [stretched(values, count) for values in operands]
 
 
 def _arithmetic(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from ssisdb.datatypes.columns import only_where
+from ssisdb.datatypes.columns import only_where, stretched
 from ssisdb.datatypes.families import INTEGER_BITS, STRINGS
 from ssisdb.datatypes.number_kernels import within
 from ssisdb.datatypes.text_kernels import (
@@ -73,8 +73,7 @@ def _replace(node: Apply, text: pl.Series, old: pl.Series, new: pl.Series) -> pl
         return None
     if _constant(old) and len(new) == 1:
         return text.str.replace_all(old[0], new[0], literal=True)
-    count = max(len(text), len(old), len(new))
-    parts = (text if len(text) == count else text.new_from_index(0, count)).str.split(pl.lit(old))
+    parts = stretched(text, max(len(text), len(old), len(new))).str.split(pl.lit(old))
     return only_where(old != "", parts.list.join(pl.lit(new)))
 
 

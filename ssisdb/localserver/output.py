@@ -44,7 +44,7 @@ class TableValue:
     rows: Sequence[Row]
 
 
-@dataclass(slots=True)  # a frozen one takes five times as long to make
+@dataclass(slots=True)  # a frozen one is slower to make
 class Argument:
     """An argument of a remote procedure call. `name` has its @, and is "" for one given by position."""
 

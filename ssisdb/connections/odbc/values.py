@@ -41,10 +41,9 @@ def refuse_outputs(parameters: Sequence[Parameter | Argument]) -> None:
 
 def _bindable(value: object) -> object:
     """pyodbc would drop an offset, and the fraction of a time."""
-    lossy = value.tzinfo if isinstance(value, datetime) else isinstance(value, time) and fraction_ticks(value)
-    if lossy and isinstance(value, datetime | time) and seventh_digit(value):
-        return iso_text(value, 7)
-    return str(value) if lossy else value
+    if (isinstance(value, datetime) and value.tzinfo) or (isinstance(value, time) and fraction_ticks(value)):
+        return iso_text(value, 7) if seventh_digit(value) else str(value)
+    return value
 
 
 def bindable_column(values: "pl.Series", type: DataType) -> Sequence[object]:

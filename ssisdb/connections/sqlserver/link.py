@@ -125,16 +125,18 @@ class SqlServerLink(Link):
 
     def loads_like_inserts(self, table: str) -> bool:
         # A trigger would fire once for all the rows, and a view may hide one.
-        return self.survives_failed_load and (name_parts(table)[-1].startswith("#") or self._is(_PLAIN_TABLE, table))
+        if not self.survives_failed_load:
+            return False
+        return name_parts(table)[-1].startswith("#") or self._table_passes(_PLAIN_TABLE, table)
 
     def changes_alone(self, table: str) -> bool:
         """Whether a change to it does nothing else. A temporal or ledger table would note the transaction."""
         try:
-            return self._is(_PLAIN_TABLE + _NO_HISTORY_OR_CASCADE, table)
+            return self._table_passes(_PLAIN_TABLE + _NO_HISTORY_OR_CASCADE, table)
         except DatabaseError:  # Before 2016 there is no generated_always_type.
             return False
 
-    def _is(self, test: str, table: str) -> bool:
+    def _table_passes(self, test: str, table: str) -> bool:
         parts = name_parts(table)
         if len(parts) > 3 or (len(parts) == 3 and parts[0].lower() != self.database.lower()):
             return False

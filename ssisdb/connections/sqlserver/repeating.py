@@ -45,9 +45,8 @@ def execute_each(
     if any(outputs) and not stop:
         most = 1
     enclosed, done = link.in_transaction, 0
-    # A timeout must keep the rows before the one that hangs.
-    is_plain = statement.repeatable and statement.changed_table and not (enclosed or any(outputs) or link.timeout)
-    may_share, share = bool(is_plain) and runs >= 2 * most and link.changes_alone(statement.changed_table), False
+    may_share = runs >= 2 * most and not any(outputs) and _may_share_commits(link, statement)
+    share = False  # until a request has shown that the rows are quick
     while done < runs and not (stop and outcomes.errors):
         # Few different texts, because the server compiles each.
         copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1
@@ -66,6 +65,13 @@ def execute_each(
             cause = outcomes.errors[max(outcomes.errors)] if outcomes.errors else "The statement ended it."
             raise DatabaseError(f"The open transaction has ended, so no more rows are run. {cause}")
     return outcomes
+
+
+def _may_share_commits(link: "SqlServerLink", statement: Statement) -> bool:
+    # A timeout must keep the rows before the one that hangs.
+    if link.in_transaction or link.timeout or not (statement.repeatable and statement.changed_table):
+        return False
+    return link.changes_alone(statement.changed_table)
 
 
 def request_for_all(link: "SqlServerLink", statement: Statement, arguments: Sequence[Argument]) -> bytes:

@@ -9,7 +9,7 @@ from ssisdb.dataflow.batch import key
 from ssisdb.dataflow.carried import carried, referenced
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.faults import Fault
-from ssisdb.datatypes.columns import nulls, repeated
+from ssisdb.datatypes.columns import nulls, nulls_of, repeated
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.keys import equality_key
 from ssisdb.datatypes.names import describe
@@ -77,7 +77,7 @@ class Pivot(Component):
             values = firsts[key(source)]
             if column.id in self._cells:
                 mask = rows["key"] == self._cells[column.id]
-                values = put(values.clear(len(values)), numbers.filter(mask), rows[key(source)].filter(mask))
+                values = put(nulls_of(values.dtype, len(values)), numbers.filter(mask), rows[key(source)].filter(mask))
             columns.append(carried(values, source, column))
         self.send(pl.DataFrame(columns) if columns else firsts)
 

@@ -91,7 +91,7 @@ class XmlSource(Component):
         values = {}
         faults: list[Fault] = []
         for position, (column, text) in enumerate(zip(output.columns, texts, strict=True)):
-            if twice := [row for row, repeated in table.repeats.items() if repeated == position]:
+            if twice := [row for row, again in table.repeats.items() if again == position]:
                 mask = repeated(False, rows).scatter(twice, True)
                 faults.append(
                     Fault(mask, CODES.invalid, "it occurs again, and the schema allows it once.", column, text)

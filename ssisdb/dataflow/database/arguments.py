@@ -8,6 +8,7 @@ import polars as pl
 from ssisdb.connections.link import DatabaseError, Field, Link
 from ssisdb.dataflow.conversion import ConversionCodes, convert_column
 from ssisdb.dataflow.faults import Fault
+from ssisdb.datatypes.columns import filled
 from ssisdb.datatypes.families import TEXTS
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column
@@ -51,7 +52,7 @@ def as_sent(field: Field, column: Column) -> Field:
 
 def any_of(faults: Sequence[Fault]) -> pl.Series | None:
     """The rows that have a fault, if there are any."""
-    masks = [fault.mask.fill_null(False) for fault in faults if fault.mask.any()]
+    masks = [filled(fault.mask, False) for fault in faults if fault.mask.any()]
     return pl.select(pl.any_horizontal(masks)).to_series() if len(masks) > 1 else next(iter(masks), None)
 
 

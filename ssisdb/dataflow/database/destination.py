@@ -16,7 +16,7 @@ from ssisdb.dataflow.database.table import Refusals, Table
 from ssisdb.dataflow.faults import Fault
 from ssisdb.dtsx.pipeline import Column, Disposition, Port
 from ssisdb.errors import SsisError
-from ssisdb.spool import WAITING_BYTES, SpillFile, Spool
+from ssisdb.spool import WaitingSpool
 
 ONE_COMMIT = 2**31 - 1
 # SQL Server compresses a load into a columnstore only from this size; a smaller one goes to its slow delta store.
@@ -34,7 +34,7 @@ class BulkLoad:
 class DatabaseDestination(DatabaseComponent, Destination):
     """With one commit at the end, a flow that fails leaves no rows."""
 
-    _file: SpillFile | None = None
+    _spool: WaitingSpool | None = None
     _began = False
 
     def table_name(self) -> str:
@@ -62,10 +62,8 @@ class DatabaseDestination(DatabaseComponent, Destination):
         self._first_row = 1
         self._gathered: list[pl.DataFrame] = []
         self._gathered_rows = self._gathered_bytes = 0
-        self._spool: Spool | None = None
         if self._one_commit and (self._tolerant or self.database.shared or self._contended()):
-            self._file = SpillFile(self.flow.cancellation, "lz4")
-            self._spool = Spool(self._file, WAITING_BYTES)
+            self._spool = WaitingSpool(self.flow.cancellation)
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
         if not self._one_commit:
@@ -94,8 +92,8 @@ class DatabaseDestination(DatabaseComponent, Destination):
 
     def close(self) -> None:
         self._rollback()
-        if self._file:
-            self._file.close()
+        if self._spool is not None:
+            self._spool.close()
         super().close()
 
     def _open(self) -> None:
@@ -129,7 +127,7 @@ class DatabaseDestination(DatabaseComponent, Destination):
         else:
             self._spool.push(batch)
 
-    def _write_spooled(self, spool: Spool) -> None:
+    def _write_spooled(self, spool: WaitingSpool) -> None:
         for batch in spool.drain():
             self._write(batch)
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ssisdb.datatypes.columns import nulls_of
+
 _DENSE_SLOTS = 1 << 20  # or four for each key, if that is more
 _JOINED_ROWS = 200_000  # Up to here, a join's new hash table costs less than a binary search.
 
@@ -28,7 +30,7 @@ class KeyIndex:
         ):
             self._least, greatest = only.to_frame().select(a=pl.first().min(), b=pl.first().max()).row(0)
             if greatest - self._least < max(_DENSE_SLOTS, 4 * len(only)):
-                slots = pl.Series(dtype=pl.UInt32).clear(greatest - self._least + 1)
+                slots = nulls_of(pl.UInt32, greatest - self._least + 1)
                 self._slots = slots.scatter(only.cast(pl.Int64) - self._least, self._rows["row"])
                 self._greatest = greatest
                 return

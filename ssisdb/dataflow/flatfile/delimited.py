@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from ssisdb.dataflow.flatfile.grammar import Grammar
 from ssisdb.dataflow.flatfile.layout import Layout
 from ssisdb.dataflow.flatfile.rows import Rows, lines_of, whole_rows_end
+from ssisdb.datatypes.columns import filled
 
 _Offsets = NDArray[np.intp]
 _CR, _LF = b"\r\n"
@@ -160,8 +161,8 @@ class DelimitedSplitter:
         if b"\x1a" in data or (qualifier and qualifier in data and self._opens_a_qualifier(data)):
             return None
         raws, lines = lines_of(data.decode(), self._layout.row_delimiter)
-        filled = ~lines.str.contains(rf"^(?:[ \t]|{pl.escape_regex(delimiter)})*$")
-        raws, lines = raws.filter(filled), lines.filter(filled)
+        has_text = ~lines.str.contains(rf"^(?:[ \t]|{pl.escape_regex(delimiter)})*$")
+        raws, lines = raws.filter(has_text), lines.filter(has_text)
         if lines.is_empty():
             return None, len(data)
         fields = lines.str.splitn(delimiter, self._width).struct.unnest().get_columns()
@@ -271,7 +272,7 @@ def _may_have_blank_rows(fields: list[pl.Series]) -> bool:
     blank = pl.Series([True])
     for field in fields:
         low = field < "!"  # cheap, and true of all that is empty or starts with a blank
-        blank = (low | field.is_null() if field.has_nulls() else low) & blank
+        blank = filled(low, True) & blank
         if not blank.any():
             return False
     rows = pl.DataFrame(fields).filter(blank)
