@@ -37,14 +37,14 @@ class Endpoint:
 
 class ConnectionManager:
     def __init__(
-        self, definition: Connection, current_properties: Callable[[], Properties], settings: Settings
+        self, definition: Connection, current_properties: Callable[[], Properties], settings: Settings, paths: PathMap
     ) -> None:
         self.definition = definition
         self.name = definition.name
         self.kind = definition.kind
         self._current = current_properties
         self._settings = settings
-        self._paths = PathMap(settings.paths)
+        self._paths = paths
         self._last: tuple[tuple[str | None, ...], Target] | None = None
 
     @property
@@ -79,11 +79,11 @@ class ConnectionManager:
                 0xC020801B,
             )
 
-    def path(self, *, writing: bool = False) -> Path:
+    def path(self) -> Path:
         saved = self.properties.text("ConnectionString")
         if not saved.strip():
             raise SsisError(f'The connection manager "{self.name}" names no file.', 0xC001401E)
-        return self._paths.local(saved, writing=writing)
+        return self._paths.local(saved)
 
     def target(self, properties: Properties | None = None) -> Target:
         """Where a database connection goes now. Its `options.text()` is a connection string for a script."""

@@ -9,7 +9,7 @@ from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 from ssisdb.cancellation import Cancellation
-from ssisdb.connections.paths import PathMap, forget_listings
+from ssisdb.connections.paths import PathMap
 from ssisdb.connections.pool import Pool
 from ssisdb.datatypes.moments import use_zone
 from ssisdb.dtsx.model import Project
@@ -49,9 +49,9 @@ class Run:
         self.sink = sink
         self.cancellation = cancellation
         self.paths = PathMap(settings.paths)
-        forget_listings()
         self.pool = Pool(cancellation, f"ssisdb:{request.execution_id}" if request.execution_id else "")
         self.resources = ExitStack()
+        self.resources.callback(self.paths.close)
         self.guid = f"{{{str(uuid.uuid4()).upper()}}}"
         self.inspected_children: dict[str, list[SsisError]] = {}
         self._timezone = ZoneInfo(settings.timezone) if settings.timezone else request.timezone

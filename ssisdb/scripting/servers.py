@@ -89,7 +89,7 @@ class Servers:
     def _manager(self, kind: str, text: str, **more: str) -> ConnectionManager:
         properties = Properties({"ConnectionString": text, **more})
         definition = Connection(name="of the script", id="", kind=kind, creation_name=kind, properties=properties)
-        return ConnectionManager(definition, lambda: properties, self._context.settings)
+        return ConnectionManager(definition, lambda: properties, self._context.settings, self._context.paths)
 
 
 def _for_sql_client(target: Target) -> str:

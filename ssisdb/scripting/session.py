@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from ssisdb.cancellation import Cancellation
-from ssisdb.connections.paths import forget_listings
 from ssisdb.datatypes.recordset import Recordset
 from ssisdb.datatypes.types import VariableType
 from ssisdb.dtsx.details import Script
@@ -72,7 +71,6 @@ class Session:
         self.channel = self._resources.enter_context(lease)
 
     def close(self) -> None:
-        forget_listings()
         self._resources.close()
 
     def begin(self, request: str, *arguments: object) -> Any:

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from ssisdb.connections.paths import PathMap
@@ -38,17 +36,3 @@ def test_a_local_path_stands_for_itself_and_an_empty_one_for_nothing(tmp_path):
     assert PathMap({}).local(f"{tmp_path}\\a.csv") == tmp_path / "a.csv"
     with pytest.raises(SsisError, match="empty"):
         PathMap({}).local(" ")
-
-
-def test_a_loop_that_fills_a_large_folder_lists_it_seldom_and_still_ignores_case(tmp_path, monkeypatch):
-    for number in range(2000):
-        (tmp_path / f"Old{number}.CSV").touch()
-    paths, listdir, listings = PathMap({r"C:\Out": str(tmp_path)}), os.listdir, []
-    monkeypatch.setattr(os, "listdir", lambda folder: listings.append(folder) or listdir(folder))
-    for number in range(500):
-        paths.local(rf"C:\Out\New{number}.csv", writing=True).touch()
-        assert paths.local(rf"C:\Out\NEW{number}.csv", writing=True).name == f"New{number}.csv"
-        assert paths.local(rf"C:\Out\old{number}.csv", writing=True).name == f"Old{number}.CSV"
-    assert len(listings) < 500
-    (tmp_path / "Foreign.csv").touch()
-    assert paths.local(r"C:\Out\foreign.csv").name == "Foreign.csv"

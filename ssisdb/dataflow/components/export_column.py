@@ -58,7 +58,7 @@ class ExportColumn(Component):
         mode = "ab" if path.properties.flag("AllowAppend") else "wb" if path.properties.flag("ForceTruncate") else "xb"
         try:
             content = caster(data.type, DataType(Kind.IMAGE))(value)
-            with self.context.paths.local(name or "", writing=True).open(mode) as file:
+            with self.context.paths.local(name or "").open(mode) as file:
                 if data.type.kind is Kind.NTEXT and path.properties.flag("WriteBOM") and not file.tell():
                     file.write(codecs.BOM_UTF16_LE)
                 file.write(content)

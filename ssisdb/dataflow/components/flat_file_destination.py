@@ -45,7 +45,7 @@ class FlatFileDestination(Destination):
         self._writer = self.flow.kept(layout, lambda: Writer(layout))
         self._columns = {layout.position(column): column for column in self._mapped_columns()}
         self._padding = 0 if layout.format is Format.DELIMITED else sum(column.width for column in layout.columns)
-        path = manager.path(writing=True)
+        path = manager.path()
         self.flow.claim(path, writing=True)
         try:
             self._file = file = path.open("wb" if self.properties.flag("Overwrite", True) else "a+b")

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import psutil
 
-from ssisdb.connections.paths import forget_listings, is_windows_path
+from ssisdb.connections.paths import is_windows_path
 from ssisdb.datatypes.variables import value_text
 from ssisdb.errors import SettingNeeded, SsisError
 from ssisdb.runtime.command_line import split_arguments
@@ -50,7 +50,6 @@ class ExecuteProcessTask(Task):
                 stderr=subprocess.PIPE if errors else kept.fileno(),
             )
             out, err = _wait(context, process, value_text(feed.get()) if feed else None)
-            forget_listings()
             kept.seek(0)
             err = err or kept.read()
         if output:

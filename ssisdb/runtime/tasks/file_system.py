@@ -6,7 +6,6 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from ssisdb.connections.paths import forget_listings
 from ssisdb.dtsx.details import FileAttributes, FileOperation
 from ssisdb.errors import SsisError, Unsupported
 from ssisdb.runtime.task import Task, TaskContext
@@ -73,7 +72,7 @@ def _path(context: TaskContext, role: str, *, removing_tree: bool = False) -> Pa
         raise SsisError(
             f"The {role.lower()} {text} holds a wildcard. Use a Foreach Loop to reach several files.", FAILED
         )
-    path = context.paths.local(text, writing=role == "Destination")
+    path = context.paths.local(text)
     # An expression whose variable was empty leaves only "\", "." or "C:\".
     if removing_tree and not text.strip("\\/. ").rpartition(":")[2]:
         raise SsisError(f"The {role.lower()} {text} names no folder of its own, so nothing is removed.", FAILED)
@@ -100,16 +99,13 @@ def _change(operation: FileOperation, path: Path, use_existing: bool, attributes
 
 def _transfer(context: TaskContext, operation: FileOperation, source: Path, target: Path, overwrite: bool) -> None:
     if operation in (FileOperation.COPY_DIRECTORY, FileOperation.MOVE_DIRECTORY):
-        try:
-            _transfer_directory(context, source, target, overwrite, move=operation is FileOperation.MOVE_DIRECTORY)
-        finally:
-            forget_listings()
+        _transfer_directory(context, source, target, overwrite, move=operation is FileOperation.MOVE_DIRECTORY)
         return
     if not source.is_file():
         raise SsisError(f"The source file {_saved_path(context, 'Source')} ({source}) does not exist.", FAILED)
     saved = _saved_path(context, "Destination")
     if operation is not FileOperation.RENAME_FILE and target.is_dir():
-        target = context.paths.local(f"{saved}\\{source.name}", writing=True)
+        target = context.paths.local(f"{saved}\\{source.name}")
     elif operation is FileOperation.MOVE_FILE or saved.endswith(("\\", "/")) or not target.parent.is_dir():
         raise SsisError(f"The destination folder of {saved} ({target}) does not exist.", FAILED)
     _refuse_clash(source, target, overwrite)

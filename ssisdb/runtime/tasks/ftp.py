@@ -133,9 +133,7 @@ class _Session:
         if not folder.is_dir():
             raise SsisError(f"The local path {folder} is not a folder.", FAILED)
         saved = _saved_local_path(self._context)
-        targets = {
-            name: self._context.paths.local(ntpath.join(saved, name), writing=True) for name in self._remote_files()
-        }
+        targets = {name: self._context.paths.local(ntpath.join(saved, name)) for name in self._remote_files()}
         if not self._overwrite:
             self._refuse_existing({name for name, target in targets.items() if target.exists()}, str(folder))
         for name, target in targets.items():

@@ -121,7 +121,7 @@ def _save(context: TaskContext, text: str, data: bytes) -> None:
     if _kind(context, "DestinationType") is XmlSourceType.VARIABLE:
         context.variables.find(properties.text("Destination")).assign(text)
         return
-    path = context.connection(properties.text("Destination")).path(writing=True)
+    path = context.connection(properties.text("Destination")).path()
     try:
         with path.open("wb" if properties.flag("OverwriteDestination") else "xb") as file:
             file.write(data)
