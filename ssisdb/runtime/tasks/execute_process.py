@@ -1,12 +1,15 @@
 """The Execute Process Task. No shell is involved, so an argument stays one argument."""
 
+import math
 import ntpath
 import os
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import IO
 
 import psutil
 
@@ -22,6 +25,7 @@ WRONG_EXIT_CODE = 0xC0029151
 
 _STREAM_VARIABLES = ("StandardInputVariable", "StandardOutputVariable", "StandardErrorVariable")
 _SHOWN_ERROR_TEXT = 2000
+_TICK_SECONDS = 0.2  # how soon a wait notices a request to stop
 
 
 class ExecuteProcessTask(Task):
@@ -41,15 +45,17 @@ class ExecuteProcessTask(Task):
         feed, output, errors = (
             context.variables.find(name) if name else None for name in map(properties.text, _STREAM_VARIABLES)
         )
-        # A program's background child would hold a pipe open, and the task with it.
-        with tempfile.TemporaryFile("w+", errors="backslashreplace") as kept:
+        # Only what goes to a variable is a pipe, since the task waits for every process that holds one.
+        with _scratch_file() as fed, _scratch_file() as kept:
+            fed.write(value_text(feed.get()) if feed else "")
+            fed.seek(0)
             process = _start(
                 context,
-                stdin=subprocess.PIPE if feed else subprocess.DEVNULL,
+                stdin=fed.fileno(),
                 stdout=subprocess.PIPE if output else subprocess.DEVNULL,
                 stderr=subprocess.PIPE if errors else kept.fileno(),
             )
-            out, err = _wait(context, process, value_text(feed.get()) if feed else None)
+            out, err = _wait(context, process)
             kept.seek(0)
             err = err or kept.read()
         if output:
@@ -65,6 +71,10 @@ class ExecuteProcessTask(Task):
                 f'expected was "{expected}".{said}',
                 WRONG_EXIT_CODE,
             )
+
+
+def _scratch_file() -> IO[str]:
+    return tempfile.TemporaryFile("w+", errors="backslashreplace")
 
 
 def _start(context: TaskContext, *, stdin: int, stdout: int, stderr: int) -> "subprocess.Popen[str]":
@@ -85,20 +95,25 @@ def _start(context: TaskContext, *, stdin: int, stdout: int, stderr: int) -> "su
         raise SsisError(f"{program} cannot be started: {error.strerror} ({error.filename}).", 0xC0029153) from error
 
 
-def _wait(context: TaskContext, process: "subprocess.Popen[str]", feed: str | None) -> tuple[str, str]:
+def _wait(context: TaskContext, process: "subprocess.Popen[str]") -> tuple[str, str]:
+    """To kill the program would not end the wait, since a background child of it may hold its pipes."""
     seconds = context.properties.integer("TimeOut")
+    deadline = time.monotonic() + (seconds or math.inf)
     try:
-        with context.cancellation.interrupting(lambda: _kill_tree(process)):
-            streams = process.communicate(feed, seconds or None)
-    except subprocess.TimeoutExpired:
-        if context.properties.flag("TerminateProcessAfterTimeOut", True):
-            _kill_tree(process)
-        raise SsisError(f"The process timed out after {seconds} seconds.", TIMED_OUT) from None
+        while time.monotonic() < deadline:
+            try:
+                return process.communicate(timeout=_TICK_SECONDS)
+            except subprocess.TimeoutExpired:
+                continue
+            finally:
+                context.cancellation.check()
     except BaseException:
         _kill_tree(process)
         raise
-    context.cancellation.check()
-    return streams
+    cause = "" if process.poll() is None else " It had ended, but left a process that holds its output open."
+    if context.properties.flag("TerminateProcessAfterTimeOut", True):
+        _kill_tree(process)
+    raise SsisError(f"The process timed out after {seconds} seconds.{cause}", TIMED_OUT)
 
 
 def _kill_tree(process: "subprocess.Popen[str]") -> None:
