@@ -204,7 +204,7 @@ def shapes(bench):
 
 def refusals(bench):
     """A fast load that redirects duplicate keys."""
-    for every in (1000, 1):
+    for every in (1000, 2, 1):
 
         def prepared(rows, every=every):
             bench.table("bench_sales", rows, ", PRIMARY KEY (id)")
@@ -220,7 +220,7 @@ def refusals(bench):
             prepared(rows)
             return per_row(bench, "INSERT bench_sales VALUES (?, ?, ?, ?, ?, ?)", list(SALES))(rows)
 
-        rows = (5000 if every == 1 else 50_000) // bench.scale
+        rows = (50_000 if every == 1000 else 5000) // bench.scale
         rate = rates(ours, rows)
         assert bench.value("SELECT COUNT(*) FROM bench_sales") == rows
         show(f"load, 1 in {every} refused", rate, "pyodbc, a call a row", rates(theirs, 5000 // bench.scale))

@@ -199,8 +199,8 @@ class Link(ABC):
         """Whether the session, and its transaction, can go on after `load` is refused."""
 
     @abstractmethod
-    def loads_like_inserts(self, table: str) -> bool:
-        """Whether `load` can stand in for one INSERT a row."""
+    def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
+        """Whether a `load` that checks constraints and one INSERT a row can stand in for each other."""
 
     @abstractmethod
     def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":

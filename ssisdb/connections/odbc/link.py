@@ -154,7 +154,7 @@ class OdbcLink(Link):
     def survives_failed_load(self) -> bool:
         return not self.in_transaction
 
-    def loads_like_inserts(self, table: str) -> bool:
+    def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
         return self.survives_failed_load
 
     def out_of_range(self, field: Field, values: "pl.Series") -> None:

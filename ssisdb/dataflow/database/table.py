@@ -1,6 +1,7 @@
 """Writes blocks of rows into one table, and finds out which rows the server refuses."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from ssisdb.connections.database import Database
 from ssisdb.connections.link import Argument, Block, DatabaseError, Field, Link, LoadOptions
@@ -8,6 +9,7 @@ from ssisdb.connections.statement import parse_statement
 
 _AS_INSERTS = LoadOptions(keep_nulls=True, check_constraints=True)
 _PARTS = 8  # Halving would take twice the loads when most rows are bad.
+_SMALL_PART = 32  # If one is refused, INSERTs take less time than more loads, since they go in one request.
 _FEW_ROWS = 8  # for which a bulk load's second round trip does not pay
 
 Refusals = dict[int, DatabaseError]
@@ -32,13 +34,17 @@ class Table:
             if not link.survives_failed_load:
                 return self.insert(block, stop=stop)
             load, pending = link.loader(self.name, block, options), [(0, block.height)]
+            may_insert = cache(lambda: self._inserts_like_load(link, block, options))
             while pending and not (stop and refusals):
                 start, length = pending.pop()
                 error = _attempt(link, load, start, length)
                 if error and length == 1:
                     refusals[start] = error
+                elif error and length <= _SMALL_PART and may_insert():
+                    found = self._insert_each(link, block.slice(start, length), stop)
+                    refusals |= {start + at: _of_data(error) for at, error in found.items()}
                 elif error:
-                    step = -(-length // _PARTS)
+                    step = max(-(-length // _PARTS), _SMALL_PART if may_insert() else 1)
                     parts = [(at, min(step, start + length - at)) for at in range(start, start + length, step)]
                     pending += reversed(parts)
         return refusals
@@ -54,12 +60,20 @@ class Table:
                     if link.in_transaction or self._database.shared:
                         raise
                     self._loads_like_inserts = False  # Such as for want of the permission.
-            names = ", ".join(link.quote(field.name) for field in block.fields)
-            sql = f"INSERT INTO {self.name} ({names}) VALUES ({', '.join('?' * len(block.fields))})"
-            arguments = [
-                Argument(field.type, values) for field, values in zip(block.fields, block.columns, strict=True)
-            ]
-            return link.execute_each(parse_statement(sql), arguments, block.height, stop=stop).errors
+            return self._insert_each(link, block, stop)
+
+    def _insert_each(self, link: Link, block: Block, stop: bool) -> Refusals:
+        names = ", ".join(link.quote(field.name) for field in block.fields)
+        sql = f"INSERT INTO {self.name} ({names}) VALUES ({', '.join('?' * len(block.fields))})"
+        arguments = [Argument(field.type, values) for field, values in zip(block.fields, block.columns, strict=True)]
+        return link.execute_each(parse_statement(sql), arguments, block.height, stop=stop).errors
+
+    def _inserts_like_load(self, link: Link, block: Block, options: LoadOptions) -> bool:
+        """An INSERT checks constraints, refuses identity values, fires triggers and gives NULL no default."""
+        if not options.check_constraints or any(field.identity for field in block.fields):
+            return False
+        has_nulls = any(values.has_nulls() for values in block.columns)
+        return link.loads_like_inserts(self.name, nulls_take_defaults=has_nulls and not options.keep_nulls)
 
     def _may_load(self, link: Link, block: Block, stop: bool) -> bool:
         # An INSERT refuses identity values, and a refused load would use up numbers that later rows should get.
@@ -68,6 +82,13 @@ class Table:
         if self._loads_like_inserts is None:
             self._loads_like_inserts = link.loads_like_inserts(self.name)
         return self._loads_like_inserts
+
+
+def _of_data(error: DatabaseError) -> DatabaseError:
+    """What is not a row's fault, such as a full disk, fails a load."""
+    if not error.of_data:
+        raise error
+    return error
 
 
 def _attempt(link: Link, load: Callable[[int, int], None], start: int, length: int) -> DatabaseError | None:
