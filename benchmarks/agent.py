@@ -15,7 +15,7 @@ import psutil
 from ssisdb.catalog.connection import connect
 from tests.support.packages import assign, ispac, package, variable
 from tests.support.serving import Served
-from tests.support.site import START
+from tests.support.site_packages import START
 
 CALLERS = 50
 

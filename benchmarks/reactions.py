@@ -7,7 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.site import CANCELED, ENDED_UNEXPECTEDLY, Site, until
+from tests.support.site import CANCELED, ENDED_UNEXPECTEDLY, Site
+from tests.support.waiting import eventually
 
 DEFAULT_LEASE_SECONDS = 15
 NEWEST_AGE = """SELECT TOP (1) DATEDIFF(ms, message_time, SYSDATETIMEOFFSET()) FROM catalog.operation_messages
@@ -43,7 +44,7 @@ def killed_agent(site):
 
 def message_delay(site):
     execution = site.start("Query")
-    until(lambda: ("OnPreExecute", r"\Package\Query") in site.events(execution))
+    eventually(lambda: ("OnPreExecute", r"\Package\Query") in site.events(execution))
     age = site.value(NEWEST_AGE, id=execution) / 1000
     seconds_to(site, execution, CANCELED, lambda: site.execute("EXEC catalog.stop_operation @id", id=execution))
     return age

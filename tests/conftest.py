@@ -1,9 +1,7 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
-ROOT = Path(__file__).parent.parent
+from tests.support.checkout import SHARED
 
 pytest_plugins = ["tests.support.server", "tests.support.catalog", "tests.support.site"]
 
@@ -15,8 +13,6 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of specifications and real packages, which is no part of the project."""
-    folder = ROOT.parent / "shared"
-    if not (folder / "corpus").is_dir():
+    if not (SHARED / "corpus").is_dir():
         pytest.skip("../shared is absent")
-    return folder
+    return SHARED

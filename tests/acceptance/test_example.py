@@ -10,7 +10,8 @@ import pytest
 
 from ssisdb.connections.batches import split_batches
 from ssisdb.dtsx.load import build_ispac
-from tests.support.catalog import ROOT, Caller, InstalledCatalog, running_agent, unique
+from tests.support.catalog import Caller, InstalledCatalog, running_agent, unique
+from tests.support.checkout import ROOT
 from tests.support.scripts import needs_basic, needs_mono
 
 EXAMPLE = ROOT / "examples" / "ExpeditionDenali"

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.site import ENDED_UNEXPECTEDLY, SUCCEEDED, is_gone, until
+from tests.support.site import ENDED_UNEXPECTEDLY, SUCCEEDED
+from tests.support.waiting import eventually, is_gone
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +47,7 @@ def test_three_agents_share_the_queue_and_one_is_cut_off(hosts, site):
     ip("link", "set", hosts[0][0], "down")
     assert site.outcome(lost) == ENDED_UNEXPECTEDLY
     ip("link", "set", hosts[0][0], "up")
-    until(lambda: is_gone(child))
+    eventually(lambda: is_gone(child))
     site.open_gate()
     assert [site.outcome(execution) for execution, _ in others] == [SUCCEEDED, SUCCEEDED]
     more = [site.start("Quick") for _ in range(12)]

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from ssisdb.catalog.connection import CatalogError, connect
-from tests.support.site import CANCELED, ENDED_UNEXPECTEDLY, LEASE_SECONDS, PENDING, SUCCEEDED, is_gone, until
+from tests.support.site import CANCELED, ENDED_UNEXPECTEDLY, LEASE_SECONDS, PENDING, SUCCEEDED
+from tests.support.waiting import eventually, is_gone
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +27,7 @@ def test_a_killed_agent_takes_its_workers_and_its_restart_ends_the_run(site):
     execution, child = site.start_gated()
     workers = agent.workers
     agent.kill()
-    until(lambda: all(map(is_gone, [child, *workers])))
+    eventually(lambda: all(map(is_gone, [child, *workers])))
     site.open_gate()
     site.agent(1, lease_seconds=15)
     assert site.outcome(execution, 30) == ENDED_UNEXPECTEDLY
@@ -37,14 +38,14 @@ def test_a_synchronous_caller_returns_though_no_agent_is_left(site):
     agent = site.agent(1)
     with ThreadPoolExecutor() as caller:
         call = caller.submit(site.start, "Gated", wait=True)
-        until(lambda: site.ran)
+        eventually(lambda: site.ran)
         agent.kill()
         assert site.status(call.result(60)) == ENDED_UNEXPECTEDLY
 
 
 def finish_unseen(site, seconds):
     site.open_gate()
-    until(lambda: len(site.ran) == 2)
+    eventually(lambda: len(site.ran) == 2)
     outlast(seconds)
 
 
@@ -92,7 +93,7 @@ def test_an_agent_back_from_past_its_lease_stops_and_cannot_overwrite(site, faul
     assert site.outcome(execution) == ENDED_UNEXPECTEDLY
     proxy.cut = False
     agent.signal(signal.SIGCONT)
-    until(lambda: is_gone(child) and "execution ended" in agent.log)
+    eventually(lambda: is_gone(child) and "execution ended" in agent.log)
     assert site.status(execution) == ENDED_UNEXPECTEDLY
     assert "canceled" in site.messages(execution)[-1]
     site.agents[1].kill()
@@ -122,7 +123,7 @@ def test_a_package_past_the_memory_limit_takes_only_its_worker(site):
 def test_a_loop_that_outruns_the_catalog_can_be_stopped(site):
     site.agent(1)
     execution = site.start("Endless")
-    until(lambda: site.value("SELECT COUNT(*) FROM catalog.operation_messages") > 3000)
+    eventually(lambda: site.value("SELECT COUNT(*) FROM catalog.operation_messages") > 3000)
     site.execute("EXEC catalog.stop_operation @id", id=execution)
     assert site.outcome(execution, 10) == CANCELED
 
@@ -191,14 +192,14 @@ def test_chaos(site):
         try:
             for fault in faults:
                 before = len(site.ran)
-                until(lambda before=before: len(site.ran) > before + 5)
+                eventually(lambda before=before: len(site.ran) > before + 5)
                 fault(chance.randrange(3))
         finally:
             calm.set()
         for one in calls:
             one.result()
 
-    until(lambda: not site.value("SELECT COUNT(*) FROM catalog.executions WHERE status IN (2, 5, 8)"), 120)
+    eventually(lambda: not site.value("SELECT COUNT(*) FROM catalog.executions WHERE status IN (2, 5, 8)"), 120)
     statuses = dict(site.execute("SELECT execution_id, status FROM catalog.executions WHERE status <> 1")[0])
     succeeded = {execution for execution, status in statuses.items() if status == SUCCEEDED}
     assert set(statuses.values()) <= {SUCCEEDED, ENDED_UNEXPECTEDLY}

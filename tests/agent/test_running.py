@@ -7,17 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ssisdb.catalog.connection import CatalogError
-from tests.support.site import (
-    CANCELED,
-    ENDED_UNEXPECTEDLY,
-    FAILED,
-    PENDING,
-    RUNNING,
-    SUCCEEDED,
-    AgentProcess,
-    is_gone,
-    until,
-)
+from tests.support.site import CANCELED, ENDED_UNEXPECTEDLY, FAILED, PENDING, RUNNING, SUCCEEDED, AgentProcess
+from tests.support.waiting import eventually, is_gone
 
 
 def test_work_waits_for_an_agent_and_runs_oldest_first(site):
@@ -58,7 +49,7 @@ def test_a_killed_worker_takes_its_children_and_only_its_own_run(site):
     os.kill(site.process_id(victim), signal.SIGKILL)
     assert site.outcome(victim) == ENDED_UNEXPECTEDLY
     assert "signal 9" in site.messages(victim)[-1]
-    until(lambda: is_gone(child))
+    eventually(lambda: is_gone(child))
     assert site.status(site.start("Quick", wait=True)) == SUCCEEDED
     site.open_gate()
     assert site.outcome(other) == SUCCEEDED
@@ -67,7 +58,7 @@ def test_a_killed_worker_takes_its_children_and_only_its_own_run(site):
 def test_stop_operation_ends_a_query_a_program_and_a_data_flow(site):
     site.agent(1)
     query = site.start("Query")
-    until(lambda: ("OnPreExecute", r"\Package\Query") in site.events(query))
+    eventually(lambda: ("OnPreExecute", r"\Package\Query") in site.events(query))
     site.execute("EXEC catalog.stop_operation @id", id=query)
     assert site.outcome(query) == CANCELED
     site.execute("INSERT Work.dbo.t VALUES (5)")  # It would wait for a transaction that was left open.
@@ -77,7 +68,7 @@ def test_stop_operation_ends_a_query_a_program_and_a_data_flow(site):
     assert site.outcome(gated) == CANCELED
     assert is_gone(child)
     flow, written = site.start("Flow"), site.folder / "rows.csv"
-    until(lambda: written.exists() and written.stat().st_size)
+    eventually(lambda: written.exists() and written.stat().st_size)
     site.execute("EXEC catalog.stop_operation @id", id=flow)
     assert site.outcome(flow) == CANCELED
     assert site.process_id(flow) == site.process_id(site.start("Quick", wait=True)), "the worker had to be killed"
@@ -89,14 +80,14 @@ def test_a_worker_that_does_not_answer_a_stop_is_killed(site):
     os.kill(site.process_id(execution), signal.SIGSTOP)
     site.execute("EXEC catalog.stop_operation @id", id=execution)
     assert site.outcome(execution) == CANCELED
-    until(lambda: is_gone(child))
+    eventually(lambda: is_gone(child))
 
 
 def test_sigterm_finishes_what_runs_and_claims_no_more(site):
     agent = site.agent(2)
     running, _ = site.start_gated()
     agent.signal(signal.SIGTERM)
-    until(lambda: '"stopping"' in agent.log)
+    eventually(lambda: '"stopping"' in agent.log)
     later = site.start("Quick")
     assert site.status(running) == RUNNING
     site.open_gate()
@@ -129,9 +120,9 @@ def test_health_metrics_and_logs(site):
         return direct.open(f"http://127.0.0.1:{agent.greeting.split()[-1]}{path}").read().decode()
 
     execution = site.start("Quick", wait=True)
-    until(lambda: 'ssisdb_executions_total{status="succeeded"} 1.0' in get("/metrics"))
+    eventually(lambda: 'ssisdb_executions_total{status="succeeded"} 1.0' in get("/metrics"))
     site.start_gated(), site.start("Quick")
-    until(lambda: "ssisdb_queue_depth 1.0" in get("/metrics"))
+    eventually(lambda: "ssisdb_queue_depth 1.0" in get("/metrics"))
     assert "ssisdb_running 1.0" in get("/metrics")
     assert get("/health") == "OK\n"
     ended = next(line for line in map(json.loads, agent.log.splitlines()) if line["event"] == "execution ended")

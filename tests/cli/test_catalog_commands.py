@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from ssisdb.catalog.install import is_current
-from tests.support.catalog import ROOT, unique
+from tests.support.catalog import unique
+from tests.support.checkout import ROOT
 from tests.support.packages import executable, package, project_folder
 
 

@@ -8,9 +8,9 @@ from datetime import datetime
 
 import pytest
 
-from tests.support.catalog import eventually
 from tests.support.commands import command, environment, run_command
 from tests.support.packages import assign, for_loop, oledb, package, sql, variable
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")

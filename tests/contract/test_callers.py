@@ -4,7 +4,8 @@ import pytds
 import pytest
 
 from ssisdb.connections import login
-from tests.support.catalog import eventually, refused, unique
+from tests.support.catalog import refused, unique
+from tests.support.waiting import eventually
 
 OPEN_TRANSACTION = "cannot see the work of an open transaction"
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.support.catalog import eventually, refused
+from tests.support.catalog import refused
 from tests.support.flows import Flow
 from tests.support.packages import chain, guid, oledb, package, sql
+from tests.support.waiting import eventually
 
 PATH = "Paths[Read.Flat File Source Output]"
 COUNTERS = "SELECT counter_name, counter_value FROM catalog.dm_execution_performance_counters(@id)"

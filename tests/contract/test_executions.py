@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.catalog import eventually, refused
+from tests.support.catalog import refused
 from tests.support.packages import assign, package, variable
+from tests.support.waiting import eventually
 
 SSMS_BATCH = """
 DECLARE @execution_id bigint

@@ -4,8 +4,9 @@ import zipfile
 import pytest
 
 from ssisdb.dtsx.load import parse_ispac
-from tests.support.catalog import LOGIN_PASSWORD, eventually, refused, unique
+from tests.support.catalog import LOGIN_PASSWORD, refused, unique
 from tests.support.packages import assign, executable, ispac, oledb, package, parameter, variable
+from tests.support.waiting import eventually
 
 
 def simple(*parts):

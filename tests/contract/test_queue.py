@@ -14,8 +14,9 @@ from ssisdb.catalog.work import Batch
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.errors import SsisError
 from ssisdb.runtime.events import Counters, Event, EventName, Finished, Phase, Result, RowsSent, Source
-from tests.support.catalog import Caller, InstalledCatalog, eventually, refused
+from tests.support.catalog import Caller, InstalledCatalog, refused
 from tests.support.packages import package, parameter
+from tests.support.waiting import eventually
 
 SOURCE = Source("Flow", "{1}", "Pipeline", "Load.dtsx", r"\Package\Flow", r"\Load\Flow")
 LONG_LEASE = 600  # These agents send no heartbeats.

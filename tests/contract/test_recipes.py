@@ -5,7 +5,8 @@ import re
 import pytest
 
 from ssisdb.connections.batches import split_batches
-from tests.support.catalog import LOGIN_PASSWORD, ROOT, InstalledCatalog, refused, running_agent, unique
+from tests.support.catalog import LOGIN_PASSWORD, InstalledCatalog, refused, running_agent, unique
+from tests.support.checkout import ROOT
 from tests.support.packages import assign, package, parameter, variable
 
 pytestmark = pytest.mark.slow

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support.catalog import eventually, refused
+from tests.support.catalog import refused
+from tests.support.waiting import eventually
 
 
 def run(catalog, project, package, **arguments):

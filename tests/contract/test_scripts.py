@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.catalog import InstalledCatalog, eventually, running_agent
+from tests.support.catalog import InstalledCatalog, running_agent
 from tests.support.packages import ispac, package
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")

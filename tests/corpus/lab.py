@@ -4,7 +4,7 @@ import shutil
 from pathlib import PureWindowsPath
 
 from tests.corpus.tables import create_table, saved_tables
-from tests.support.catalog import eventually, unique
+from tests.support.catalog import unique
 
 SHARE = r"\\ECSC00A014AD\shared"
 VERBOSE = 3
@@ -58,7 +58,7 @@ class Lab:
         for name, database in self.databases.items():
             database.connection.close()
             # An execution has ended a moment before its worker closes its connections.
-            eventually(lambda name=name: self.catalog.host._tried(f"DROP DATABASE [{name}]"))
+            self.catalog.host.drop(f"DROP DATABASE [{name}]")
 
     def database(self, name):
         if name not in self.databases:

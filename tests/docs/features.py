@@ -2,15 +2,15 @@
 
 import re
 import textwrap
-from pathlib import Path
 
 from ssisdb.dataflow.registry import COMPONENTS
 from ssisdb.dtsx import kinds
 from ssisdb.expressions import functions
 from ssisdb.runtime.enumerators import ENUMERATORS
 from ssisdb.runtime.tasks.registry import TASKS
+from tests.support.checkout import ROOT
 
-PAGE = Path(__file__).parents[2] / "docs/features.md"
+PAGE = ROOT / "docs/features.md"
 
 _INTRODUCTION = """\
 # Supported features

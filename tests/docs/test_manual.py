@@ -11,7 +11,8 @@ import pytest
 from ssisdb.catalog.client import Catalog
 from ssisdb.settings import load_settings
 from tests.docs import features
-from tests.support.catalog import ROOT, InstalledCatalog
+from tests.support.catalog import InstalledCatalog
+from tests.support.checkout import ROOT
 from tests.support.commands import command, environment, parse_command, run_command
 from tests.support.server import Server
 

@@ -10,7 +10,8 @@ import pytest
 
 from ssisdb.catalog.connection import CatalogError
 from tests.support.jobs import EVERY_SECOND, NEXT, Msdb, ssis, tsql
-from tests.support.site import ENDED_UNEXPECTEDLY, until
+from tests.support.site import ENDED_UNEXPECTEDLY
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -43,14 +44,14 @@ def test_three_agents_and_restarts_account_for_each_occurrence_once(site, msdb, 
     agents = [agent() for _ in range(3)]
     name = msdb.job(tsql(NOTE), schedule=EVERY_SECOND)
     [(created,)] = msdb.of_job(name, "changed_time", "job_plans")
-    until(lambda: notes(site) >= 3)
+    eventually(lambda: notes(site) >= 3)
     for each in agents:
         each.signal(signal.SIGTERM)
     assert [each.process.wait() for each in agents] == [0, 0, 0]
     [(last,)] = msdb.of_job(name, "handled_until", "job_plans")
-    until(lambda: site.value("SELECT DATEDIFF(second, @last, SYSDATETIME())", last=last) > 2)
+    eventually(lambda: site.value("SELECT DATEDIFF(second, @last, SYSDATETIME())", last=last) > 2)
     agents, before = [agent(), agent()], notes(site)
-    until(lambda: notes(site) >= before + 3)
+    eventually(lambda: notes(site) >= before + 3)
     msdb.call("sp_update_job", job_name=name, enabled=0)
     msdb.ended(name)
 
@@ -75,7 +76,7 @@ def test_schedules_follow_the_timezone_setting_whichever_agent_fires_them(site, 
     assert msdb.listed(name).next_run == due
     msdb.call("sp_add_schedule", schedule_name="Today", freq_type=64)
     assert msdb.call("sp_help_schedule", schedule_name="Today")[0][0][10] == once_at(due)["active_start_date"]
-    assert until(lambda: msdb.story(name)[1:]) == ["job succeeded"]
+    assert eventually(lambda: msdb.story(name)[1:]) == ["job succeeded"]
     assert (msdb.history(name)[0].started >= due, msdb.listed(name).next_run) == (True, None)
 
 
@@ -86,7 +87,7 @@ def test_a_clock_that_goes_forward_and_back_fires_what_it_jumped_over_once(site,
 
     for zone in ("UTC", "Etc/GMT-1", "UTC"):
         agent(timezone=zone)
-        until(lambda zone=zone: msdb.of_job(name, "planned_zone", "job_plans") == [(zone,)])
+        eventually(lambda zone=zone: msdb.of_job(name, "planned_zone", "job_plans") == [(zone,)])
 
     assert msdb.ended(name) == ["s1 succeeded", "job succeeded"]
     [planned] = msdb.of_job(name, "next_scheduled_run_date", "sysjobactivity")
@@ -96,21 +97,23 @@ def test_a_clock_that_goes_forward_and_back_fires_what_it_jumped_over_once(site,
 def test_a_start_schedule_fires_for_the_first_agent_and_for_its_restart(site, msdb, agent):
     name = msdb.job(tsql(NOTE), schedule={"freq_type": 64})
     agents = [agent(), agent()]
-    until(lambda: notes(site) and not site.value("SELECT COUNT(*) FROM internal.job_sessions WHERE may_be_first = 1"))
+    eventually(
+        lambda: notes(site) and not site.value("SELECT COUNT(*) FROM internal.job_sessions WHERE may_be_first = 1")
+    )
     assert msdb.ended(name) == ["s1 succeeded", "job succeeded"]
 
     for each in agents:
         each.kill()
     agent()
 
-    until(lambda: notes(site) == 2)
+    eventually(lambda: notes(site) == 2)
 
 
 def test_a_killed_agents_t_sql_step_fails_the_job_and_is_not_run_again(site, msdb, agent):
     first = agent()
     name = msdb.job(tsql(GATED, retry_attempts=3, on_fail_action=NEXT), tsql(NOTE))
     msdb.client.start(name)
-    until(lambda: notes(site))
+    eventually(lambda: notes(site))
 
     first.kill()
     agent()
@@ -123,7 +126,7 @@ def test_a_killed_agents_package_fails_the_job_and_is_not_run_again(site, msdb, 
     first = agent()
     name = msdb.job(ssis("F/P/Gated.dtsx", retry_attempts=3))
     msdb.client.start(name)
-    [execution] = until(lambda: site.ran)
+    [execution] = eventually(lambda: site.ran)
 
     first.kill()
     agent()
@@ -136,7 +139,7 @@ def test_an_agent_back_from_past_its_lease_has_not_been_overlapped_and_cannot_ov
     paused = agent()
     name = msdb.job(tsql(GATED))
     msdb.client.start(name)
-    until(lambda: notes(site))
+    eventually(lambda: notes(site))
     agent()
     paused.signal(signal.SIGSTOP)
     msdb.ended(name)
@@ -144,7 +147,7 @@ def test_an_agent_back_from_past_its_lease_has_not_been_overlapped_and_cannot_ov
     assert "still has its session open" in msdb.client.run(name)[0].message
     paused.signal(signal.SIGCONT)
 
-    until(lambda: "reported later: The step was stopped" in msdb.history(name)[0].message)
+    eventually(lambda: "reported later: The step was stopped" in msdb.history(name)[0].message)
     assert (msdb.story(name), notes(site)) == (["s1 failed", "job failed"] * 2, 1)
 
 
@@ -153,9 +156,9 @@ def test_a_stopping_agent_finishes_its_step_and_the_next_agent_the_job(site, msd
     leaving = agent()
     name = msdb.job(first, tsql("--"))
     msdb.client.start(name)
-    until(lambda: notes(site) or site.ran)
+    eventually(lambda: notes(site) or site.ran)
     leaving.signal(signal.SIGTERM)
-    until(lambda: '"stopping"' in leaving.log)
+    eventually(lambda: '"stopping"' in leaving.log)
     site.execute(OPEN), site.open_gate()
 
     assert leaving.process.wait() == 0
@@ -168,7 +171,7 @@ def test_a_step_that_outlasts_the_grace_period_is_canceled(site, msdb, agent):
     leaving = agent(grace_seconds=0.2)
     name = msdb.job(tsql(GATED))
     msdb.client.start(name)
-    until(lambda: notes(site))
+    eventually(lambda: notes(site))
 
     leaving.signal(signal.SIGTERM)
 
@@ -183,7 +186,7 @@ def test_lost_replies_double_and_strand_nothing(site, msdb, agent):
 
     name = msdb.job(tsql(NOTE), ssis("F/P/Quick.dtsx"), schedule=once_at(datetime.now() + timedelta(seconds=5)))
 
-    until(lambda: msdb.story(name)[2:])
+    eventually(lambda: msdb.story(name)[2:])
     assert (msdb.story(name), notes(site), len(site.ran)) == (["s1 succeeded", "s2 succeeded", "job succeeded"], 1, 1)
     assert proxy.lost == 5
 
@@ -192,8 +195,8 @@ def test_a_restarted_catalog_loses_no_job(site, msdb, agent):
     agent()
     name = msdb.job(ssis("F/P/Gated.dtsx"), tsql(NOTE))
     msdb.client.start(name)
-    until(lambda: site.ran)
-    msdb.__exit__()
+    eventually(lambda: site.ran)
+    msdb.close()
 
     site.restart_server(site.open_gate)
 

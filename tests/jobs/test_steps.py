@@ -6,8 +6,9 @@ import re
 import pytest
 
 from ssisdb.jobs.tsql_step import KEPT_CHARACTERS
-from tests.support.catalog import eventually, refused
+from tests.support.catalog import refused
 from tests.support.jobs import EVERY_SECOND, GO_TO, NEXT, QUIT_WITH_SUCCESS, Msdb, ssis, tsql
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("agent")
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from ssisdb.settings import Settings, load_settings
-from tests.support.catalog import ROOT
+from tests.support.checkout import ROOT
 from tests.support.commands import parse_command
 
 COMPOSE = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())

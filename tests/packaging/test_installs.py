@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from tests.support.catalog import ROOT
+from tests.support.checkout import ROOT
 from tests.support.commands import environment
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]

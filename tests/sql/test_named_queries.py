@@ -1,7 +1,7 @@
 """The queries of the dashboard, the doctor and the import, under Microsoft's parser."""
 
 from tests.sql.test_grammar import unparsed
-from tests.support.catalog import ROOT
+from tests.support.checkout import ROOT
 
 
 def test_they_parse_as_sql_server_2016():

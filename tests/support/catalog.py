@@ -2,11 +2,8 @@
 
 import itertools
 import os
-import subprocess
-import sys
-import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,9 +16,10 @@ from ssisdb.catalog.sources import read_sources
 from ssisdb.catalog.values import as_variant
 from ssisdb.connections.connection_string import ConnectionString
 from tests.support import babelfish
+from tests.support.commands import command, environment, in_background
 from tests.support.packages import expression, ispac, oledb, package, parameter, sql
+from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
 LOGIN_PASSWORD = "Caller-Passw0rd"
 
 _RUN = uuid.uuid4().hex[:6]
@@ -30,15 +28,6 @@ _numbers = itertools.count(1)
 
 def unique(prefix):
     return f"{prefix}_{_RUN}_{next(_numbers)}"
-
-
-def eventually(condition, seconds=30):
-    """Return the first true result of `condition`."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return result
 
 
 @contextmanager
@@ -85,6 +74,15 @@ class Caller:
     def set(self, execution_id, object_type, name, value):
         arguments = {"object_type": object_type, "parameter_name": name, "parameter_value": value}
         self.call("set_execution_parameter_value", execution_id=execution_id, **arguments)
+
+    def override(self, execution_id, path, value, sensitive=False):
+        arguments = {"property_path": path, "property_value": value, "sensitive": sensitive}
+        self.call("set_execution_property_override_value", execution_id=execution_id, **arguments)
+
+    def grant(self, principal_id, object_type, object_id, *permissions, verb="grant"):
+        for permission in permissions:
+            target = {"object_type": object_type, "object_id": object_id, "permission_type": permission}
+            self.call(f"{verb}_permission", principal_id=principal_id, **target)
 
     def start(self, execution_id):
         self.call("start_execution", execution_id=execution_id)
@@ -163,15 +161,17 @@ class Host:
 
     def clean_up(self):
         for statement in reversed(self._undo):
-            # On Babelfish a stopped package's query runs on, for up to a minute.
-            eventually(lambda statement=statement: self._tried(statement), seconds=120)
+            self.drop(statement)
 
-    def _tried(self, statement):
-        try:
-            self.master.execute(statement)
-        except CatalogError:  # A session of that database or login is still closing.
-            return False
-        return True
+    def drop(self, statement):
+        """Repeat a DROP while sessions of that database or login are still closing."""
+
+        def dropped():
+            with suppress(CatalogError):
+                self.master.execute(statement)
+                return True
+
+        eventually(dropped, seconds=120)  # On Babelfish a stopped package's query runs on, for up to a minute.
 
 
 class InstalledCatalog(Caller):
@@ -208,11 +208,6 @@ class InstalledCatalog(Caller):
         caller.name, caller.principal_id = name, self.value(f"SELECT DATABASE_PRINCIPAL_ID(N'{name}')")
         return caller
 
-    def grant(self, principal_id, object_type, object_id, *permissions, verb="grant"):
-        for permission in permissions:
-            target = {"object_type": object_type, "object_id": object_id, "permission_type": permission}
-            self.call(f"{verb}_permission", principal_id=principal_id, **target)
-
     def folder(self):
         name = unique("Folder")
         self.call("create_folder", folder_name=name)
@@ -235,27 +230,12 @@ class InstalledCatalog(Caller):
 
 
 @contextmanager
-def running_agent(connection_string, home, *arguments):
-    """`ssisdb agent` as a process, once it is ready. Its log is agent.log in `home`."""
-    environment = os.environ | {"SSISDB_SERVER": connection_string, "SSISDB_HOME": str(home)}
-    command = [sys.executable, "-m", "ssisdb", "agent", *map(str, arguments)]
-    log = Path(home) / "agent.log"
-    with (
-        log.open("a") as errors,
-        subprocess.Popen(
-            command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
-        ) as process,
-    ):
+def running_agent(connection_string, home, *arguments, variables=None):
+    """`ssisdb agent` as a process, once it is ready. Its `log` is agent.log in its `home`."""
+    variables, log = environment(home, connection_string) | (variables or {}), Path(home, "agent.log")
+    with in_background(command("agent", *arguments), home, variables, log) as process:
         process.home, process.log = Path(home), log
-        try:
-            assert process.stdout.readline().startswith("ready"), log.read_text()
-            yield process
-        finally:
-            process.terminate()
-            try:
-                process.wait(15)
-            finally:
-                process.kill()
+        yield process
 
 
 @pytest.fixture(scope="session")

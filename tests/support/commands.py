@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from itertools import takewhile
 
 import typer
@@ -19,11 +20,28 @@ def command(*arguments):
     return [sys.executable, "-m", "ssisdb", *map(str, arguments)]
 
 
-def run_command(home, server, *arguments, code=0):
-    options = {"cwd": home, "env": environment(home, server), "capture_output": True, "encoding": "utf-8"}
-    done = subprocess.run(command(*arguments), **options)
+def run_command(home, server, *arguments, code=0, variables=None):
+    variables = environment(home, server) | (variables or {})
+    done = subprocess.run(command(*arguments), cwd=home, env=variables, capture_output=True, encoding="utf-8")
     assert done.returncode == code and "Traceback" not in done.stderr, done.stdout + done.stderr
     return done
+
+
+@contextmanager
+def in_background(words, home, variables, log):
+    """A process that serves until the block ends. Its `greeting` is its first line, and `log` takes its errors."""
+    options = {"cwd": home, "env": variables, "stdout": subprocess.PIPE, "text": True}
+    with log.open("a") as errors, subprocess.Popen(words, stderr=errors, **options) as process:
+        try:
+            process.greeting = process.stdout.readline()
+            assert process.greeting.startswith("ready"), log.read_text()
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(30)
+            finally:
+                process.kill()
 
 
 def parse_command(words, whole=True):

@@ -1,26 +1,23 @@
 """`ssisdb dashboard` as a process, and a visitor without a browser."""
 
-import subprocess
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlencode
 
 from lxml import html
 
 from ssisdb.connections.connection_string import ConnectionString
-from tests.support.commands import command, environment
+from tests.support.commands import command, environment, in_background
 
 
 @contextmanager
 def running_dashboard(connection_string, home, *arguments):
     """Yields the address that it printed."""
-    words = command("dashboard", "--port", 0, *arguments)
-    with subprocess.Popen(words, cwd=home, env=environment(home, connection_string), stdout=subprocess.PIPE) as process:
-        try:
-            yield process.stdout.readline().decode().removeprefix("ready on ").strip()
-        finally:
-            process.terminate()
+    words, variables = command("dashboard", "--port", 0, *arguments), environment(home, connection_string)
+    with in_background(words, home, variables, Path(home, "dashboard.log")) as process:
+        yield process.greeting.removeprefix("ready on ").strip()
 
 
 def credentials(caller):
@@ -31,12 +28,8 @@ def credentials(caller):
 class Page:
     def __init__(self, reply):
         with reply:
-            self.status, self.url, self.headers, self.source = (
-                reply.status,
-                reply.url,
-                reply.headers,
-                reply.read().decode(),
-            )
+            self.status, self.url, self.headers = reply.status, reply.url, reply.headers
+            self.source = reply.read().decode()
         self.root = html.fromstring(self.source)
 
     def texts(self, xpath):

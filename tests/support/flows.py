@@ -24,6 +24,7 @@ from ssisdb.datatypes.columns import from_python
 from ssisdb.datatypes.names import parse_type
 from ssisdb.datatypes.types import DataType, Kind
 from tests.support import packages
+from tests.support.running import run
 
 FAIL, IGNORE, REDIRECT = "FailComponent", "IgnoreFailure", "RedirectRow"
 
@@ -261,8 +262,6 @@ class Flow:
 
     def run(self, *parts, **options):
         """Run a package of this flow and `parts`; `options` are those of `running.run`."""
-        from tests.support.running import run
-
         return FlowResult(run(self.package(*parts), **options))
 
 
@@ -283,4 +282,4 @@ class FlowResult:
     def failure(self):
         """The text of all errors, of a run that must have failed."""
         assert not self.outcome.succeeded
-        return "\n".join(getattr(error, "text", error) for error in self.outcome.errors)
+        return "\n".join(self.outcome.errors)

@@ -2,7 +2,8 @@
 
 from ssisdb.catalog.connection import catalog_options, connect
 from ssisdb.jobs.client import Jobs
-from tests.support.catalog import eventually, unique
+from tests.support.catalog import unique
+from tests.support.waiting import eventually
 
 NEXT, GO_TO, QUIT_WITH_SUCCESS = 3, 4, 1
 EVERY_SECOND = {"freq_type": 4, "freq_interval": 1, "freq_subday_type": 2, "freq_subday_interval": 1}
@@ -33,6 +34,9 @@ class Msdb:
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         self.connection.close()
         self.client.close()
 

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import pytds
 import pytest
@@ -25,7 +25,7 @@ class _NamedDatabase(Database):
 def new_database(request):
     address = os.environ.get("SSISDB_TEST_SERVER")
     created = _NamedDatabase(address) if address else Database(request.getfixturevalue("server"))
-    with closing(created.connection):
+    with created:
         yield created
         if address:
             with suppress(pytds.Error):  # The server may not have noticed yet that the test's sessions are gone.

@@ -2,14 +2,17 @@
 
 import itertools
 import os
+import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+
+from tests.support.ports import free_port
+from tests.support.waiting import eventually
 
 DRIVER = "PostgreSQL Unicode"
 
@@ -22,13 +25,12 @@ def running_postgres():
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
     if programs is None or DRIVER not in pytest.importorskip("pyodbc", exc_type=ImportError).drivers():
         pytest.skip("postgresql and odbc-postgresql are not installed")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         # It refuses to run as root.
         account = {"user": "nobody", "cwd": folder} if os.getuid() == 0 else {}
         if account:
-            subprocess.run(["chown", "nobody", folder], check=True)
+            shutil.chown(folder, "nobody")
         initdb = [programs / "initdb", "--no-sync", "--auth=trust", "--username=etl", "--encoding=UTF8", "--locale=C"]
         subprocess.run([*initdb, folder], check=True, stdout=subprocess.DEVNULL, **account)
         log = Path(folder, "server.log")
@@ -36,8 +38,8 @@ def running_postgres():
         with log.open("w") as output, subprocess.Popen(command, stderr=output, **account) as process:
             try:
                 ready = [programs / "pg_isready", "--quiet", "--host=127.0.0.1", f"--port={port}", "--username=etl"]
-                while subprocess.run(ready).returncode:
-                    assert process.poll() is None, log.read_text()
+                eventually(lambda: process.poll() is not None or subprocess.run(ready).returncode == 0)
+                assert process.poll() is None, log.read_text()
                 yield port
             finally:
                 process.send_signal(signal.SIGINT)

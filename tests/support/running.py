@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ssisdb.cancellation import Cancellation
 from ssisdb.dtsx.load import load_package, load_project, parse_ispac, parse_package
 from ssisdb.runtime.events import Event, EventName, Finished, Sink
 from ssisdb.runtime.execution import Outcome, run_package
@@ -22,6 +23,19 @@ class Recorder(Sink):
 
     def write(self, report):
         self.reports.append(report)
+
+
+class Stopper(Recorder):
+    """Requests its `cancellation` at the first report for which `is_last(reports so far)` holds."""
+
+    def __init__(self, is_last):
+        super().__init__()
+        self.cancellation, self._is_last = Cancellation(), is_last
+
+    def write(self, report):
+        super().write(report)
+        if self._is_last(self.reports):
+            self.cancellation.request()
 
 
 @dataclass(repr=False)

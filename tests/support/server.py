@@ -9,7 +9,8 @@ from pathlib import Path
 import pytds
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.support.checkout import ROOT
+
 PASSWORD = "Test-Passw0rd"
 
 _database_numbers = itertools.count(1)
@@ -60,6 +61,17 @@ class Server:
         return pytds.connect("127.0.0.1", database, user, password, port=self.port, **options)
 
 
+def result_sets(cursor):
+    """Yields a pytds cursor at each of its result sets, and reads its reply to the end."""
+    read = None  # pytds keeps a result's description until the next result
+    while True:
+        if cursor.description and cursor.description is not read:
+            read = cursor.description
+            yield cursor
+        if not cursor.nextset():
+            return
+
+
 class Database:
     """A new database, with one connection that stays open."""
 
@@ -71,6 +83,12 @@ class Database:
         self.execute(f"CREATE DATABASE {self.name}")
         self.execute(f"USE {self.name}")
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.connection.close()
+
     def connect(self, **options):
         return self.server.connect(self.name, **options)
 
@@ -78,21 +96,16 @@ class Database:
         """The rows of every result set. Reading to the end raises whatever error came."""
         with self.connection.cursor() as cursor:
             cursor.execute(sql, parameters)
-            results, read = [], None
-            while True:
-                if (
-                    cursor.description and cursor.description is not read
-                ):  # pytds keeps the description of the last result
-                    read = cursor.description
-                    results.append([tuple(row) for row in cursor.fetchall()])
-                if not cursor.nextset():
-                    return results
+            return [[tuple(row) for row in rows] for rows in result_sets(cursor)]
 
     def execute(self, sql, parameters=None):
         self.results(sql, parameters)
 
     def rows(self, sql, parameters=None):
         return self.results(sql, parameters)[0]
+
+    def column(self, sql, parameters=None):
+        return [value for (value,) in self.rows(sql, parameters)]
 
     def value(self, sql, parameters=None):
         [(value,)] = self.rows(sql, parameters)
@@ -107,6 +120,5 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def database(server):
-    created = Database(server)
-    yield created
-    created.connection.close()
+    with Database(server) as created:
+        yield created

@@ -6,6 +6,11 @@ Result sets read `a,b; c,d` (`-` if empty), errors `Msg 547`, and printed text `
 import pytest
 
 from tests.support.answers import cases
+from tests.support.server import result_sets
+
+
+def row_text(row):
+    return ",".join("NULL" if value is None else str(value) for value in row)
 
 
 def transcript(connection, script):
@@ -28,21 +33,12 @@ def transcript(connection, script):
         try:
             for batch in script.split(" GO "):
                 cursor.execute(batch.replace("\\n", "\n"))
-                _read_results(cursor, said)
+                for result in result_sets(cursor):
+                    said.append(rows := [])  # before any message that comes among its rows
+                    rows.extend(map(row_text, result))
         finally:
             del session.process_msg, session.raise_db_exception
     return " | ".join(each if isinstance(each, str) else "; ".join(each) or "-" for each in said)
-
-
-def _read_results(cursor, said):
-    read = None
-    while True:
-        if cursor.description and cursor.description is not read:
-            read, rows = cursor.description, []
-            said.append(rows)
-            rows.extend(",".join("NULL" if value is None else str(value) for value in row) for row in cursor)
-        if not cursor.nextset():
-            return
 
 
 def scripts(table, setup=""):

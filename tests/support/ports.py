@@ -1,0 +1,8 @@
+"""Loopback ports, for servers that cannot be told to choose their own."""
+
+import socket
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
