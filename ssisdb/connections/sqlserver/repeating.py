@@ -7,6 +7,7 @@ Plain changes share a commit, since a server waits for its disk at each. If one 
 import time
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ssisdb.connections.link import MAX_PARAMETERS, Argument, DatabaseError, Outcomes
@@ -15,8 +16,10 @@ from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows, sent
 from ssisdb.connections.sqlserver.response import Token
 from ssisdb.connections.sqlserver.row_finding import Numbers
 from ssisdb.connections.sqlserver.stream import RPC
+from ssisdb.connections.sqlserver.values import encode, framed
 from ssisdb.connections.sqlserver.wire_types import MAX_INLINE_BYTES, UTF_16, Framing, WireType, wire_type_for
 from ssisdb.connections.statement import Statement, literal, parse_statement
+from ssisdb.datatypes.columns import to_python
 from ssisdb.datatypes.text_kernels import is_ascii
 from ssisdb.datatypes.types import DataType, Kind
 
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from ssisdb.connections.sqlserver.link import SqlServerLink
 
 _MAX_COPIES = 64
+_FEW_ROWS = 4  # which are coded faster value by value than a column at a time
 _MAX_TEXT = 200_000
 _MAX_LOCKED_SECONDS = 0.5
 _ROW_DONE = "ssisdb: row done"
@@ -87,11 +91,21 @@ def _declared_for_all(statement: Statement, types: tuple[WireType, ...]) -> _Tex
     return _declared(statement, every, [False] * len(every))
 
 
-def _parameter_rows(arguments: Sequence[Argument], types: Sequence[WireType]) -> tuple[Numbers, memoryview]:
+def _parameter_rows(arguments: Sequence[Argument], types: Sequence[WireType]) -> tuple[Numbers | list[int], memoryview]:
+    count = len(arguments[0].values)
+    if count <= _FEW_ROWS:
+        rows = list(map(b"".join, zip(*map(_parameters, arguments, types), strict=True)))
+        return [0, *accumulate(map(len, rows))], memoryview(b"".join(rows))
     pieces = []
     for argument, type in zip(arguments, types, strict=True):
         pieces += [bytes([0, argument.output]) + type.info, *column_pieces(argument.values, type)]
-    return join_rows(pieces, len(arguments[0].values))
+    return join_rows(pieces, count)
+
+
+def _parameters(argument: Argument, type: WireType) -> list[bytes]:
+    start = bytes([0, argument.output]) + type.info
+    values = to_python(argument.values, argument.type)
+    return [start + framed(None if value is None else encode(value, type), type.framing) for value in values]
 
 
 def _argument_type(argument: Argument, collation: bytes) -> WireType:

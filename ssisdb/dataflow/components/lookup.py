@@ -14,7 +14,7 @@ from ssisdb.dataflow.conversion import ConversionCodes, convert_column
 from ssisdb.dataflow.database.cache import cached_rows
 from ssisdb.dataflow.database.component import DatabaseComponent, position_of
 from ssisdb.dataflow.database.key_index import KeyIndex
-from ssisdb.dataflow.database.reference import KeyQuery, Matches, comparable, read_all
+from ssisdb.dataflow.database.reference import WRITES, KeyQuery, Matches, comparable, read_all
 from ssisdb.dataflow.faults import Fault
 from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.families import BLOBS
@@ -89,8 +89,8 @@ class Lookup(DatabaseComponent):
             rows = self._index.find([equality_key(batch[key(column)], column.type) for column in self._keys])
             self._route(0, batch, Matches(self._reference, rows))
         elif self._written:
-            for part in self._query.in_turn(batch, self.flow, self._leads_to_write):
-                self._route(*part)
+            for turn in self._query.in_turn(batch, self.flow, self._leads_to_write):
+                self._route(turn.offset, turn.rows, turn.matches)
         else:
             self._route(0, batch, self._query.find(batch))
 
@@ -126,9 +126,9 @@ class Lookup(DatabaseComponent):
         except KeyError:
             raise SsisError("ParameterMap names a column that is not among the input's.", 0xC020824F) from None
 
-    def _leads_to_write(self, batch: pl.DataFrame, matches: Matches) -> pl.Series:
+    def _leads_to_write(self, batch: pl.DataFrame, matches: Matches) -> pl.DataFrame:
         # A partial cache never asks again for a key that it found.
-        return matches.rows.is_null() | (self._cache_type is CacheType.NONE)
+        return (matches.rows.is_null() | (self._cache_type is CacheType.NONE)).to_frame(WRITES)
 
     def _route(self, offset: int, batch: pl.DataFrame, matches: Matches) -> None:
         faults, copies = [], []

@@ -7,8 +7,9 @@ import polars as pl
 
 from ssisdb.dataflow.batch import key, rows_where
 from ssisdb.dataflow.database.component import DatabaseComponent, external_name
-from ssisdb.dataflow.database.reference import KeyQuery, Matches, comparable
+from ssisdb.dataflow.database.reference import WRITES, KeyQuery, Matches, Turn, comparable
 from ssisdb.dataflow.faults import Fault
+from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.convert import convert
 from ssisdb.datatypes.keys import equality_key
 from ssisdb.datatypes.types import DataType, Kind
@@ -62,24 +63,19 @@ class SlowlyChangingDimension(DatabaseComponent):
         if self.properties.integer("IncomingRowChangeType", 1) == _ALL_NEW:
             self.send(batch, self.outputs[Route.NEW])
             return
-        # What follows always writes the dimension, if perhaps through a view or a procedure.
-        for offset, part, matches in self._query.in_turn(batch, self.flow, self._leads_to_write):
-            routes = {route: mask.head(part.height) for route, mask in self._latest_routes.items()}
-            self.redirect(part, self._faults(part, matches, routes), self.flow.rows_before + offset + 1)
-            for route, mask in routes.items():
-                if mask.any():
-                    self.send(rows_where(part, mask), self.outputs[route])
+        for turn in self._query.in_turn(batch, self.flow, self._routes):
+            self.redirect(turn.rows, self._faults(turn), self.flow.rows_before + turn.offset + 1)
+            for mask in turn.routes:
+                if mask.name != WRITES and mask.any():
+                    self.send(rows_where(turn.rows, mask), self.outputs[Route[mask.name]])
 
     def _columns(self, type: ColumnType) -> list[Column]:
         return [
             column for column in self.input.columns if column.properties.choice("ColumnType", ColumnType.OTHER) is type
         ]
 
-    def _leads_to_write(self, batch: pl.DataFrame, matches: Matches) -> pl.Series:
-        self._latest_routes = self._routes(batch, matches)  # The next part is these rows, or the first of them.
-        return ~self._latest_routes[Route.UNCHANGED]
-
-    def _routes(self, batch: pl.DataFrame, matches: Matches) -> dict[Route, pl.Series]:
+    def _routes(self, batch: pl.DataFrame, matches: Matches) -> pl.DataFrame:
+        """A mask for each route, under its name."""
         left = matches.rows.is_not_null()
         routes = {Route.NEW: ~left}
         if self.properties.flag("EnableInferredMember") and (name := self.properties.text("InferredMemberIndicator")):
@@ -91,29 +87,30 @@ class SlowlyChangingDimension(DatabaseComponent):
             (Route.HISTORICAL, ColumnType.HISTORICAL),
             (Route.CHANGING, ColumnType.CHANGING),
         ):
-            differs = left & False
+            differs = repeated(False, batch.height)
             for column in self._columns(column_type):
                 differs = differs | self._differs(batch, matches, column)
             routes[route] = left & differs
             left = left & ~differs
         if self.properties.flag("UpdateChangingAttributeHistory"):
             routes[Route.CHANGING] = routes[Route.CHANGING] | (routes[Route.HISTORICAL] & differs)
-        return routes | {Route.UNCHANGED: left}
+        routes[Route.UNCHANGED] = left
+        # What follows the other outputs always writes the dimension, if perhaps through a view or a procedure.
+        return pl.DataFrame({route.name: mask for route, mask in routes.items()} | {WRITES: ~left})
 
     def _differs(self, batch: pl.DataFrame, matches: Matches, column: Column) -> pl.Series:
         stored, lost = comparable(*matches.column(external_name(column)), column.type)
         differs = equality_key(batch[key(column)], column.type).ne_missing(stored)
         return differs if lost is None else differs | lost
 
-    def _faults(self, batch: pl.DataFrame, matches: Matches, routes: dict[Route, pl.Series]) -> list[Fault]:
+    def _faults(self, turn: Turn) -> list[Fault]:
+        batch, new, fixed = turn.rows, turn.routes[Route.NEW.name], turn.routes[Route.FIXED.name]
         faults = []
         if self.properties.flag("FailOnLookupFailure"):
             column = self._columns(ColumnType.KEY)[0]
-            faults.append(
-                Fault(routes[Route.NEW], 0xC020803D, "the dimension has no such key.", column, batch[key(column)])
-            )
-        if self.properties.flag("FailOnFixedAttributeChange", True) and routes[Route.FIXED].any():
+            faults.append(Fault(new, 0xC020803D, "the dimension has no such key.", column, batch[key(column)]))
+        if self.properties.flag("FailOnFixedAttributeChange", True) and fixed.any():
             for column in self._columns(ColumnType.FIXED):
-                changed = routes[Route.FIXED] & self._differs(batch, matches, column)
+                changed = fixed & self._differs(batch, turn.matches, column)
                 faults.append(Fault(changed, 0xC020803C, "a fixed attribute has changed.", column, batch[key(column)]))
         return faults

@@ -24,6 +24,8 @@ from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.errors import SsisError
 
+WRITES = "writes"  # the mask of the rows that lead to a write of the reference
+
 _KEYS_AT_ONCE = 512
 _FEW_KEYS = 4  # for which a join does not pay
 _KEY_TEST = r"\[refTable\]\.(\[(?:[^\]]|\]\])+\])\s*=\s*\?"
@@ -49,6 +51,16 @@ class Matches:
             return nulls(DataType(Kind.WSTR), len(self.rows)), DataType(Kind.WSTR)
         at = position_of(name, self.reference.fields, "The reference")
         return self.reference.columns[at].gather(self.rows), self.reference.fields[at].type
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """Rows that can go on together."""
+
+    offset: int  # in their batch
+    rows: pl.DataFrame
+    matches: Matches
+    routes: pl.DataFrame
 
 
 def joined(blocks: Iterable[Block]) -> Block:
@@ -109,21 +121,24 @@ class KeyQuery:
         )
 
     def in_turn(
-        self, batch: pl.DataFrame, flow: Flow, leads_to_write: Callable[[pl.DataFrame, Matches], pl.Series]
-    ) -> Iterator[tuple[int, pl.DataFrame, Matches]]:
-        """For a flow that writes the reference table: yield parts of the batch, each with its offset, such that every
-        row sees what the rows before it caused to be written."""
+        self, batch: pl.DataFrame, flow: Flow, route: Callable[[pl.DataFrame, Matches], pl.DataFrame]
+    ) -> Iterator[Turn]:
+        """For a flow that writes the reference table: yield the batch in parts, such that every row sees what the rows
+        before it caused to be written.
+
+        `route` gives masks over some rows, among them `WRITES`. Those of a part come back with it.
+        """
         start, keys = 0, None
         ahead = 1 if self._statement.may_write else batch.height  # Such a query must not run twice for a row.
         while start < batch.height:
             flow.settle()
             window = batch.slice(start, ahead)
             matches = self.find(window)
-            writes, good = leads_to_write(window, matches), window.height
-            if writes.any():
+            routes, good = route(window, matches), window.height
+            if routes[WRITES].any():
                 keys = keys or self._key_numbers(batch)
-                good = _rows_unaffected(keys[start : start + good], writes.to_list())
-            yield start, window.head(good), replace(matches, rows=matches.rows.head(good))
+                good = _rows_unaffected(keys[start : start + good], routes[WRITES].to_list())
+            yield Turn(start, window.head(good), replace(matches, rows=matches.rows.head(good)), routes.head(good))
             # Asking only a little further than last held bounds the answers that are thrown away.
             start += good
             ahead = 1 if self._statement.may_write else max(2 * good, _FEW_KEYS)
