@@ -50,6 +50,29 @@ QUERIES = {
     "ORDER BY a string": ("SELECT id FROM sale ORDER BY customer, code", None),
     "filter with LIKE": ("SELECT COUNT(*) FROM sale WHERE customer LIKE '%17%' AND amount * quantity > 10", None),
     "join on a string": ("SELECT COUNT(*) FROM sale s JOIN account a ON a.code = s.code", None),
+    "left join on a string": ("SELECT SUM(a.id) FROM sale s LEFT JOIN account a ON a.code = s.code", None),
+    "the same without an index": ("SELECT SUM(a.id) FROM sale s LEFT JOIN staged a ON a.code = s.code", None),
+    "small table first": ("SELECT COUNT(*) FROM staged a JOIN sale s ON a.code = s.code", None),
+    "join on a string and a number": (
+        "SELECT COUNT(*) FROM sale s JOIN staged a ON a.code = s.code AND a.balance = s.quantity",
+        None,
+    ),
+    "join to groups of a string": (
+        "SELECT SUM(n) FROM sale s JOIN (SELECT code, COUNT(*) n FROM staged GROUP BY code) a ON a.code = s.code",
+        None,
+    ),
+    "NOT EXISTS on a string": (
+        "SELECT COUNT(*) FROM sale s WHERE NOT EXISTS (SELECT * FROM staged a WHERE a.code = s.code)",
+        None,
+    ),
+    "strings IN a query": ("SELECT COUNT(*) FROM sale WHERE code IN (SELECT code FROM account)", None),
+    "strings IN a list": ("SELECT COUNT(*) FROM sale WHERE code IN ('code-1', 'code-22', 'code-333', 'x', 'y')", None),
+    "filter on a string": ("SELECT COUNT(*) FROM sale WHERE code = 'code-22'", None),
+    "DISTINCT strings": ("SELECT DISTINCT customer FROM sale", None),
+    "COUNT of DISTINCT strings": ("SELECT COUNT(DISTINCT code) FROM sale", None),
+    "UNION of strings": ("SELECT code FROM sale UNION SELECT code FROM account", None),
+    "EXCEPT of strings": ("SELECT code FROM sale EXCEPT SELECT code FROM account", None),
+    "index on a string": ("CREATE INDEX i ON sale (code) DROP INDEX i ON sale", None),
     "UPDATE of every row": ("UPDATE sale SET quantity = quantity + 1", None),
 }
 
@@ -62,6 +85,7 @@ class Subject:
             self.run(batch)
         for start in range(0, ACCOUNTS, 1000):
             self.run("INSERT account VALUES " + ", ".join(f"({n}, 'Code-{n}', 0)" for n in range(start, start + 1000)))
+        self.run("SELECT * INTO staged FROM account")
         self.loader = pytds.connect("127.0.0.1", DATABASE, "sa", password, port=port, autocommit=True).cursor()
         # Babelfish has a process for each connection, and gives its id as @@SPID.
         pids = [pid] if pid else [self.run("SELECT @@SPID")[0][0], self.loader.execute_scalar("SELECT @@SPID")]
@@ -100,7 +124,7 @@ def compare(name, subjects, work, target, rounds, per=1):
             work(subject)
             best[number] = min(best[number], time.perf_counter() - start)
     cpu = [(used + subject.cpu_seconds()) / rounds for used, subject in zip(cpu, subjects, strict=True)]
-    line = f"{name:28}"
+    line = f"{name:30}"
     for seconds in (best, cpu):
         line += "".join(f"{each * 1000 / per:11.3f}" for each in seconds).ljust(22)
         line += f"{seconds[0] / seconds[1]:7.1f}x" if len(seconds) > 1 and seconds[1] else " " * 8
@@ -134,7 +158,7 @@ def main():
             if arguments.babelfish:
                 subjects.append(Subject(arguments.babelfish, os.environ["BABELFISH_PASSWORD"]))
             heads = f"{'local':>11}{'Babelfish':>11}{'ratio':>8}"
-            print(f"{f'{rows:,} rows':28}{'elapsed ms':^30}{'server CPU ms':^30}\n{'':28}{heads}{heads}{'target':>8}")
+            print(f"{f'{rows:,} rows':30}{'elapsed ms':^30}{'server CPU ms':^30}\n{'':30}{heads}{heads}{'target':>8}")
             codes = [f"code-{n * 37 % ACCOUNTS}" for n in range(calls)]
             compare("procedure that reads a key", subjects, lambda s: s.call("balance_of", codes), 3, rounds * 3, calls)
             compare("procedure that writes", subjects, lambda s: s.call("post", range(calls)), 3, rounds * 3, calls)

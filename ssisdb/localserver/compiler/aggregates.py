@@ -157,7 +157,11 @@ def _count(call: Call) -> Term:
     kind = call.term.type.kind
     if kind is Kind.NULL or kind in types.OLD_LOBS or (call.distinct and kind is Kind.XML):
         raise call.invalid()
-    return Term(type, call.of("count", call.term.compared))
+    by_key = call.distinct and kind in types.TEXTS
+    return Term(
+        type,
+        call.of("count", coercion.text_key(call.term.sql, call.term.type, call.unit) if by_key else call.term.compared),
+    )
 
 
 def _extreme(call: Call) -> Term:

@@ -136,7 +136,11 @@ def _update_or_delete(node: nodes.Update | nodes.Delete, outer: Scope) -> Compil
     verbs: Verbs = (verb,)
     listed = _listed_target(node, outer)
     joined = sources.bind_all(
-        node.sources if listed else (node.target, *node.sources), outer, verbs, listed or node.target
+        node.sources if listed else (node.target, *node.sources),
+        outer,
+        verbs,
+        listed or node.target,
+        has_where=node.where is not None,
     )
     rows = next(each for each in joined.ranges if each.is_target)
     scope = outer.child(joined.ranges, Clause.WHERE)

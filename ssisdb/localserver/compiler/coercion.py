@@ -112,7 +112,19 @@ def sort_key(term: Term, unit: Unit) -> str:
         raise CompileError(306, message, state=2)
     if term.type.kind not in TEXTS or term.is_indexed or term.volatile:
         return term.compared
-    return unit.call(_text_key(term.type), term.sql)
+    return text_key(term.sql, term.type, unit)
+
+
+def text_key(sql: str, type: SqlType, unit: Unit) -> str:
+    return unit.call(_text_key(type), sql)
+
+
+def column_keys(types: Sequence[SqlType], unit: Unit) -> str:
+    """What to group by, to keep one of each set of equal rows with the columns c0, c1 and so on."""
+    terms = (Term(type, f"c{position}") for position, type in enumerate(types))
+    return ", ".join(
+        text_key(term.sql, term.type, unit) if term.type.kind in TEXTS else term.compared for term in terms
+    )
 
 
 @lru_cache(maxsize=1024)

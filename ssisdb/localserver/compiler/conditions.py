@@ -108,13 +108,22 @@ def _quantified(node: nodes.Quantified, scope: Scope) -> Term:
         left, right = comparable("=", left, right, scope)
         if _is_padded(left, right):
             left, right = _unpadded(left, scope), _unpadded(right, scope)
-        sql = f"({left.compared} {'NOT IN' if node.every else 'IN'} (SELECT {right.sql} FROM {item}))"
+        sought, listed = _members(left, [right.sql], scope)
+        sql = f"({sought} {'NOT IN' if node.every else 'IN'} (SELECT {listed} FROM {item}))"
     else:
         test = compare(node.operator, left, right, scope).sql
         decided = "min(t) = 0 THEN 0" if node.every else "max(t) THEN 1"
         verdict = f"CASE WHEN {decided} WHEN count(t) = count(*) THEN {int(node.every)} END"
         sql = f"(SELECT {verdict} FROM (SELECT {test} AS t FROM {item}))"
     return Term(BIT, sql, closure(scope.unit, sql))
+
+
+def _members(sought: Term, listed: Sequence[str], scope: Scope) -> tuple[str, str]:
+    """The SQL of the two sides of IN. Strings give way to their keys, as in `coercion.sort_key`."""
+    if sought.type.kind not in TEXTS or sought.is_indexed or sought.run:
+        return sought.compared, ", ".join(listed)
+    first, *others = (coercion.text_key(sql, sought.type, scope.unit) for sql in (sought.sql, *listed))
+    return first, ", ".join(others)
 
 
 def _in_list(node: nodes.InList, scope: Scope) -> Term:
@@ -125,10 +134,10 @@ def _in_list(node: nodes.InList, scope: Scope) -> Term:
         tests = [compare("IS" if each else "=", operand, item, scope) for each, item in zip(loose, items, strict=True)]
         return logical("OR", tests)
     pairs = [comparable("=", operand, item, scope) for item in items]
-    lists: dict[str, list[str]] = {}
+    lists: dict[str, tuple[Term, list[str]]] = {}
     for left, right in pairs:
-        lists.setdefault(left.compared, []).append(right.sql)
-    sql = " OR ".join(f"{left} IN ({', '.join(rights)})" for left, rights in lists.items())
+        lists.setdefault(left.compared, (left, []))[1].append(right.sql)
+    sql = " OR ".join("{} IN ({})".format(*_members(left, rights, scope)) for left, rights in lists.values())
     if operand.run is None:
         return Term(BIT, f"({sql})")
     result = logical("OR", [compare("=", left, right, scope) for left, right in pairs])

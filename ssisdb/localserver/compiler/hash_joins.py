@@ -8,57 +8,64 @@ its rows that may match. The conditions stay where they were, and have the last 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
+from ssisdb.localserver.compiler import text_joins
+from ssisdb.localserver.compiler.scopes import Item
 from ssisdb.localserver.compiler.sqlite import Statement, packed, python_rows
-from ssisdb.localserver.compiler.terms import Storage, Term, Unit, free_aliases
+from ssisdb.localserver.compiler.terms import Equality, Storage, Term, Unit, free_aliases
 from ssisdb.localserver.environment import Frame, active
 from ssisdb.localserver.errors import SqlError
 from ssisdb.localserver.output import Row
 from ssisdb.localserver.values.grouping import RowsByKey
 from ssisdb.localserver.values.types import Value
 
-# So many look-ups are left to SQLite before the hash table is built, since a scan is cheaper than that.
-SCANS = 3
 
-Equality = tuple[Term, Term]
-
-
-@dataclass(frozen=True, slots=True)
-class Item:
-    """A FROM item. `columns` is the SQL of its c0, c1 and so on, and last of its rowid, if it has one.
-
-    `kind` and `on` are those of the join that has it alone on the right. One that `is_free` may be read at any point.
-    """
-
-    sql: str
-    alias: str
-    columns: Sequence[str]
-    has_rowid: bool
-    kind: str = ""
-    on: Term | None = None
-    is_free: bool = True
-
-
-def hashed(sql: str, items: Sequence[Item], where: Term | None, unit: Unit) -> str:
-    """The FROM clause `sql`, with look-ups in place of those of its items that need one."""
+def clauses(sql: str, items: Sequence[Item], where: Term | None, unit: Unit) -> str:
+    """The FROM and WHERE clauses, with look-ups for those items of `sql` that need one."""
+    tests = [where.sql if where else "1"]
     conditions = [where, *[item.on for item in items if item.is_free]]
     shared = [pair for condition in conditions if condition for pair in condition.equalities]
     if not shared and not any(item.on for item in items):
-        return sql
+        return f"FROM {sql} WHERE {tests[0]}"
+    written = " ".join(each.sql for each in [where, *[item.on for item in items]] if each)
+    keeps_right = any(item.kind in ("RIGHT", "FULL") for item in items)
     aliases = [item.alias for item in items]
     reads = {item.alias: free_aliases(item.sql) for item in items}
     # An item that depends only on outer columns, such as the row of a recursive query, is as good as outer.
     siblings = [alias for alias in aliases if not reads[alias] or reads[alias] & set(aliases)]
     outer_like = {item.alias for item in items if item.is_free} - set(siblings)
+    whole: list[tuple[Item, list[Equality]]] = []
     for position, item in enumerate(items):
         if reads[item.alias]:
             continue
         later = set(aliases[position:]) - (outer_like if item.is_free else set())
-        pairs = list(_keyed(shared if item.is_free else item.on.equalities if item.on else (), item.alias, later))
+        equalities = shared if item.is_free else item.on.equalities if item.on else ()
+        if (item.is_free or item.kind == "LEFT") and not keeps_right and text_joins.is_local(item.table, unit):
+            if test := text_joins.by_unique_key(item, _searching(equalities, item.alias, later), unit):
+                if item.is_free:
+                    tests.append(test)
+                else:
+                    sql = sql.replace(f"{item.sql} ON ", f"{item.sql} ON {test} AND ", 1)
+                continue
+            earlier = list(_keyed(equalities, item.alias, set(aliases[position:])))
+            if listing := text_joins.by_any_key(sql, item, earlier, written, unit):
+                sql = listing
+                continue
+        pairs = list(_keyed(equalities, item.alias, later))
         if _needs_hash(item, pairs, set(siblings)):
             sql = _replaced(sql, item, pairs, unit)
+        elif item.is_whole and not keeps_right and not unit.is_filtered:
+            whole.append((item, pairs))
+    sql = f"FROM {sql} WHERE {' AND '.join(tests)}"
+    for item, pairs in whole:
+        sql = text_joins.by_added_keys(sql, item, pairs, written, unit)
     return sql
+
+
+def _searching(equalities: Iterable[Equality], alias: str, later: set[str]) -> list[Equality]:
+    """As `_keyed`, also with a later item that has no index of its own, since SQLite reads that one first."""
+    pairs = _keyed(equalities, alias, {alias})
+    return [pair for pair in pairs if pair[1].storage is Storage.COLUMN or not free_aliases(pair[1].sql) & later]
 
 
 def _keyed(equalities: Iterable[Equality], alias: str, later: set[str]) -> Iterator[Equality]:
@@ -85,7 +92,7 @@ def _replaced(sql: str, item: Item, pairs: Sequence[Equality], unit: Unit) -> st
     # The rows of a RIGHT or FULL join that match nothing are wanted too.
     keeps_all = item.kind in ("RIGHT", "FULL")
     fixed = [] if keeps_all else [pair for pair in pairs if not free_aliases(pair[1].sql)]
-    look_up = _LookUp(item, joining, fixed, unit, scans=0 if keeps_all or "call_each" in item.sql else SCANS)
+    look_up = _LookUp(item, joining, fixed, unit, scans=0 if keeps_all or "call_each" in item.sql else text_joins.SCANS)
     width, keys = len(item.columns) - item.has_rowid, [other.sql for _, other in joining]
     if not keeps_all:
         return sql.replace(item.sql, f"{python_rows(unit, width, look_up.rows, keys)} AS {item.alias}", 1)
@@ -106,9 +113,7 @@ class _LookUp:
     def __init__(
         self, item: Item, joining: Sequence[Equality], fixed: Sequence[Equality], unit: Unit, scans: int
     ) -> None:
-        if unit.found is None:
-            unit.found = WeakKeyDictionary()
-        self._found, self._scans, self._count = unit.found, scans, len(item.columns)
+        self._unit, self._scans, self._count = unit, scans, len(item.columns)
         self._has_rowid = item.has_rowid
         self._types = [own.type for own, _ in joining]
         given = [f"{unit.alias()}.key" for _ in joining]
@@ -126,7 +131,7 @@ class _LookUp:
         if None in key:
             return ()
         frame = active.frame
-        everything = self._found.get(frame) or self._found.setdefault(frame, {})
+        everything = self._unit.found_by(frame)
         found = everything.get(self) or everything.setdefault(self, _Found())
         if found.rows is None:
             try:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ssisdb.localserver.compiler import coercion, scalars
-from ssisdb.localserver.compiler.scopes import Clause, Scope, select_list
+from ssisdb.localserver.compiler.scopes import Clause, Scope, column_names, select_list
 from ssisdb.localserver.compiler.sqlite import lateral_rows
 from ssisdb.localserver.compiler.terms import Term, free_columns
 from ssisdb.localserver.errors import CompileError, Ends, SqlError
 from ssisdb.localserver.tsql.syntax import nodes
-from ssisdb.localserver.values.types import BIGINT, DECIMALS, FLOAT, INTEGERS
+from ssisdb.localserver.values.types import BIGINT, DECIMALS, FLOAT, INTEGERS, TEXTS
 
 if TYPE_CHECKING:
     from ssisdb.localserver.compiler.selects import Selection
@@ -43,6 +44,8 @@ def limited(
         if query.fetch:
             count = coercion.folded(outer.unit, "fetch", BIGINT, _checked_fetch, [_whole(query.fetch, outer, 1060)])
         limit = f" LIMIT {count.sql if count else -1} OFFSET {skip.sql}"
+    if chosen.distinct and not outer.unit.is_filtered and _groups_instead(chosen, count, outer):
+        chosen, columns = _grouped(chosen, outer)
     keys = []
     listed = [each.term.sql for each in chosen.fields]
     for term, descending in chosen.order:
@@ -56,12 +59,25 @@ def limited(
     sql = f"SELECT {'DISTINCT ' if chosen.distinct else ''}{select_list(columns)} {chosen.rest}{order}{limit}"
     if free_columns(limit):
         # SQLite lets no LIMIT read an outer column.
-        sql = f"SELECT {_names(len(columns))} FROM {lateral_rows(outer.unit, len(columns), sql)}"
+        sql = f"SELECT {column_names(len(columns))} FROM {lateral_rows(outer.unit, len(columns), sql)}"
     return sql, count is not None and count.constant in (0, 1)
 
 
-def _names(count: int) -> str:
-    return ", ".join(f"c{position}" for position in range(count))
+def _groups_instead(chosen: "Selection", count: Term | None, outer: Scope) -> bool:
+    """DISTINCT compares strings by their collation, but it can stop at the first rows, which GROUP BY cannot."""
+    terms = [each.term for each in chosen.fields]
+    has_text = any(term.type.kind in TEXTS and term.run is None for term in terms)
+    return has_text and not (count and not chosen.order) and not outer.unit.is_random(terms) and not chosen.single
+
+
+def _grouped(chosen: "Selection", outer: Scope) -> tuple["Selection", list[str]]:
+    listed = [each.term.sql for each in chosen.fields]
+    keys = coercion.column_keys([each.term.type for each in chosen.fields], outer.unit)
+    # The OFFSET keeps SQLite from working out each column a second time for its key.
+    rest = f"FROM (SELECT {select_list(listed)} {chosen.rest} LIMIT -1 OFFSET 0) GROUP BY {keys}"
+    fields = [replace(each, term=Term(each.term.type, f"c{at}")) for at, each in enumerate(chosen.fields)]
+    order = [(fields[listed.index(term.sql)].term, descending) for term, descending in chosen.order]
+    return replace(chosen, fields=fields, rest=rest, order=order, distinct=False), [each.term.sql for each in fields]
 
 
 def _ranked(chosen: "Selection", columns: Sequence[str], top: nodes.Top, count: Term, outer: Scope) -> str:
@@ -75,7 +91,8 @@ def _ranked(chosen: "Selection", columns: Sequence[str], top: nodes.Top, count: 
     rows = f"SELECT {'DISTINCT ' if chosen.distinct else ''}{select_list([*columns, *keys])} {chosen.rest}"
     place = f"{'rank' if top.ties else 'row_number'}() OVER ({order}) AS place, count(*) OVER () AS total"
     last = outer.unit.call(share, "total", count.sql) if top.percent else count.sql
-    return f"SELECT {_names(len(columns))} FROM (SELECT *, {place} FROM ({rows})) WHERE place <= {last} ORDER BY place"
+    ranked = f"SELECT *, {place} FROM ({rows})"
+    return f"SELECT {column_names(len(columns))} FROM ({ranked}) WHERE place <= {last} ORDER BY place"
 
 
 def share(total: int, percent: float) -> int:

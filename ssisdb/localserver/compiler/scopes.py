@@ -94,6 +94,24 @@ class Range:
         return replace(self, fields=fields, _index=None)
 
 
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A FROM item. `columns` is the SQL of its c0, c1 and so on, and last of its rowid, if it has one.
+
+    `kind` and `on` are those of the join that has it alone on the right. One that `is_free` may be read at any point.
+    """
+
+    sql: str
+    alias: str
+    columns: Sequence[str]
+    has_rowid: bool
+    kind: str = ""
+    on: Term | None = None
+    is_free: bool = True
+    table: Table | None = None
+    is_whole: bool = False  # as for a `Relation`
+
+
 @dataclass(slots=True)
 class Relation:
     """A query. `sql` names its columns c0, c1 and so on, and those of `bases` follow the visible ones.
@@ -107,6 +125,7 @@ class Relation:
     single: bool = False
     bases: tuple[Base, ...] = ()
     python: str = ""
+    is_whole: bool = False  # SQLite works out all its values, whichever rows are then read
 
 
 class Clause(Enum):
@@ -235,6 +254,10 @@ def select_list(columns: Sequence[str]) -> str:
     return ", ".join(f"{sql} AS c{position}" for position, sql in enumerate(columns))
 
 
+def column_names(count: int) -> str:
+    return ", ".join(f"c{position}" for position in range(count))
+
+
 def as_range(relation: Relation, unit: Unit, names: tuple[str, ...]) -> tuple[str, Range]:
     """A query as a FROM item: its SQL and its columns."""
     alias = unit.alias()
@@ -249,8 +272,7 @@ def as_range(relation: Relation, unit: Unit, names: tuple[str, ...]) -> tuple[st
 
 def of_python(item: str, fields: list[Field]) -> Relation:
     """The rows of a `sqlite.python_rows` item. The OFFSET keeps SQLite from making them again for each joined row."""
-    columns = ", ".join(f"c{position}" for position in range(len(fields)))
-    return Relation(f"SELECT {columns} FROM {item} LIMIT -1 OFFSET 0", fields, python=item)
+    return Relation(f"SELECT {column_names(len(fields))} FROM {item} LIMIT -1 OFFSET 0", fields, python=item)
 
 
 def renamed(relation: Relation, columns: Sequence[str], alias: str) -> Relation:

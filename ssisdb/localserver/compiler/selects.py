@@ -6,13 +6,33 @@ Where a query is the target of a change, `change` says what is done to it, and i
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ssisdb.localserver.compiler import coercion, common_tables, conditions, limits, scalars, serialization, sources
+from ssisdb.localserver.compiler import (
+    aggregates,
+    coercion,
+    common_tables,
+    conditions,
+    limits,
+    scalars,
+    serialization,
+    sources,
+)
 from ssisdb.localserver.compiler.grouping import Groups, compound
-from ssisdb.localserver.compiler.scopes import Base, Clause, Field, Relation, Scope, Verbs, as_range, select_list
+from ssisdb.localserver.compiler.scopes import (
+    Base,
+    Clause,
+    Field,
+    Relation,
+    Scope,
+    Verbs,
+    as_range,
+    column_names,
+    select_list,
+)
 from ssisdb.localserver.compiler.terms import Term, Unit
 from ssisdb.localserver.errors import CompileError
 from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values.collation import fold
+from ssisdb.localserver.values.types import TEXTS
 
 
 @dataclass(slots=True)
@@ -76,7 +96,17 @@ def assemble(chosen: Selection, query: nodes.Query, outer: Scope) -> Relation:
     columns = [term.compared if chosen.distinct else term.sql for term in terms]
     columns += [sql for base in chosen.bases for sql in base.columns]
     sql, single = limits.limited(chosen, columns, top, query, outer)
-    return Relation(sql, chosen.fields, single=single or chosen.single, bases=chosen.bases)
+    is_whole = chosen.distinct or (chosen.scope.grouping is not None and _shows_only_groups(query.body))
+    return Relation(sql, chosen.fields, single=single or chosen.single, bases=chosen.bases, is_whole=is_whole)
+
+
+def _shows_only_groups(body: nodes.QueryBody) -> bool:
+    """Whether the select list has nothing but keys and aggregates, and so nothing that could fail for one group."""
+    listed = [item.expression for item in getattr(body, "items", ()) if isinstance(item, nodes.SelectItem)]
+    return all(
+        isinstance(node, nodes.ColumnName) or (isinstance(node, nodes.Call) and aggregates.handles(node.name))
+        for node in listed
+    )
 
 
 def _body(body: nodes.QueryBody, outer: Scope, change: Verbs) -> Relation:
@@ -138,21 +168,44 @@ def set_operation(operator: str, operands: Sequence[Relation], unit: Unit) -> Re
                 "operators because it is not comparable."
             )
             raise CompileError(5335, message)
-    selects = [
-        f"SELECT {select_list([term.sql if operator == 'UNION ALL' else term.compared for term in row])}{rest}"
-        for row, rest in zip(zip(*columns, strict=True), rests, strict=True)
-    ]
+    parts = list(zip(zip(*columns, strict=True), rests, strict=True))
+    has_text = any(column[0].type.kind in TEXTS for column in columns)
+    if operator != "UNION ALL" and any(rests) and has_text:
+        sql = _by_keys(operator, parts, unit)
+    else:
+        shown = [
+            ([term.sql if operator == "UNION ALL" else term.compared for term in row], rest) for row, rest in parts
+        ]
+        sql = compound(operator, [f"SELECT {select_list(row)}{rest}" for row, rest in shown])
     fields = [Field(name, _merged(column)) for name, column in zip(names, columns, strict=True)]
     for each, column in zip(fields, columns, strict=True):
         if operator == "EXCEPT":
             each.term.nullable = column[0].nullable
         elif operator == "INTERSECT":
             each.term.nullable = all(term.nullable for term in column)
-    return Relation(compound(operator, selects), fields)
+    return Relation(sql, fields, is_whole=operator != "UNION ALL")
+
+
+def _by_keys(operator: str, parts: Sequence[tuple[Sequence[Term], str]], unit: Unit) -> str:
+    """A set operation as a GROUP BY, which calls Python once for each string and not for each comparison."""
+    selects = [
+        f"SELECT {select_list([term.sql for term in row])}, {number} AS part{rest}"
+        for number, (row, rest) in enumerate(parts)
+    ]
+    types = [term.type for term in parts[0][0]]
+    # Beside min(), SQLite takes the other columns from the row that has the least, so the first spelling stays.
+    kept = {
+        "UNION": "min(part) >= 0",
+        "EXCEPT": "min(part) = 0 AND sum(part) = 0",
+        "INTERSECT": f"min(part) = 0 AND count(DISTINCT part) = {len(parts)}",
+    }
+    rows = f"{compound('UNION ALL', selects)} LIMIT -1 OFFSET 0"
+    keys = coercion.column_keys(types, unit)
+    return f"SELECT {column_names(len(types))} FROM ({rows}) GROUP BY {keys} HAVING {kept[operator]}"
 
 
 def _select(node: nodes.Select, orderings: Sequence[nodes.Ordering], outer: Scope, change: Verbs) -> Selection:
-    joined = sources.bind_all(node.sources, outer, change)
+    joined = sources.bind_all(node.sources, outer, change, None, has_where=node.where is not None)
     scope = outer.child(joined.ranges, Clause.WHERE)
     scope.windows = node.windows
     condition = conditions.bind(node.where, scope) if node.where else None

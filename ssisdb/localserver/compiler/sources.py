@@ -13,12 +13,12 @@ from ssisdb.localserver.compiler import (
     table_functions,
     xml_methods,
 )
-from ssisdb.localserver.compiler.hash_joins import Item
 from ssisdb.localserver.compiler.scopes import (
     Base,
     Clause,
     Context,
     Field,
+    Item,
     Range,
     Relation,
     Scope,
@@ -56,14 +56,19 @@ class Joined:
 
     def clauses(self, where: Term | None, unit: Unit) -> str:
         """The FROM and WHERE clauses of a query."""
-        return f"FROM {hash_joins.hashed(self.sql, self.items, where, unit)} WHERE {where.sql if where else 1}"
+        return hash_joins.clauses(self.sql, self.items, where, unit)
 
 
 def bind_all(
-    listed: Sequence[nodes.Source], outer: Scope, change: Verbs = (), target: nodes.Source | None = None
+    listed: Sequence[nodes.Source], outer: Scope, change: Verbs, target: nodes.Source | None, *, has_where: bool
 ) -> Joined:
     """A whole FROM clause. `change` reaches the item `target` or, without one, all."""
-    parts = [bind(node, outer, change, target) for node in listed]
+    unit, was_filtered = outer.unit, outer.unit.is_filtered
+    unit.is_filtered |= has_where
+    try:
+        parts = [bind(node, outer, change, target) for node in listed]
+    finally:
+        unit.is_filtered = was_filtered
     # SQLite joins strictly left to right, where T-SQL's comma binds least.
     sql = ", ".join(part.operand if part.keeps_right and number else part.sql for number, part in enumerate(parts))
     ranges = [each for part in parts for each in part.ranges]
@@ -137,7 +142,8 @@ def _item(node: nodes.Source, outer: Scope, change: Verbs) -> Joined:
 def _of_relation(relation: Relation, outer: Scope, names: tuple[str, ...]) -> Joined:
     sql, rows = as_range(relation, outer.unit, names)
     width = len(rows.fields) + sum(len(base.columns) for base in rows.bases)
-    item = Item(sql, rows.alias, [f"{rows.alias}.c{position}" for position in range(width)], has_rowid=False)
+    columns = [f"{rows.alias}.c{position}" for position in range(width)]
+    item = Item(sql, rows.alias, columns, has_rowid=False, is_whole=relation.is_whole)
     return Joined(sql, [rows], [item], python=relation.python)
 
 
@@ -187,7 +193,7 @@ def bind_object(found: Table | View, node: nodes.TableName, outer: Scope, change
         rows.bases = (Base(alias, found, (f"{alias}.rowid", *[f"{alias}.{each.storage}" for each in found.columns])),)
     stored = {each.id: f"{alias}.{each.storage}" for each in found.columns}
     columns = [*[stored.get(id, "NULL") for id in range(max(stored) + 1)], f"{alias}.rowid"]
-    item = Item(f"{outer.unit.table(found)} AS {alias}", alias, columns, has_rowid=True)
+    item = Item(f"{outer.unit.table(found)} AS {alias}", alias, columns, has_rowid=True, table=found)
     return Joined(item.sql, [rows], [item])
 
 
@@ -302,5 +308,5 @@ def _applied(right: Joined, left: Joined, outer: Scope) -> Joined:
     read = ", ".join(each.columns[-1] for each in left.items)
     query = f"SELECT *, {read} FROM {right.sql}" if is_random else f"SELECT * FROM {right.sql}"
     rows = right.python or lateral_rows(outer.unit, len(item.columns), query)
-    item = replace(item, sql=f"{rows} AS {item.alias}")
+    item = replace(item, sql=f"{rows} AS {item.alias}", is_whole=False)
     return Joined(item.sql, right.ranges, [item])

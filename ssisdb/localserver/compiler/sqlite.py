@@ -60,7 +60,7 @@ class Statement:
         self._count = len(self._bindings) if len(self._bindings) > len(self.outer) else max(used, default=0)
 
     def _open(self, frame: Frame, outer: Sequence[Any]) -> apsw.Cursor:
-        if self._unit and self._unit.found is not None:
+        if self._unit and self._unit.found:
             self._unit.found.pop(frame, None)
         connection = frame.connection(self._tables)
         if not self._needs <= connection.installed:

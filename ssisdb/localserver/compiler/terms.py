@@ -64,7 +64,7 @@ class Term:
     storage: Storage = Storage.COMPUTED
     is_constant: bool = False
     constant: Value = None
-    equalities: tuple[tuple["Term", "Term"], ...] = ()
+    equalities: tuple["Equality", ...] = ()
 
     @property
     def is_indexed(self) -> bool:
@@ -81,6 +81,9 @@ class Term:
         return Operand(self.type, self.constant)
 
 
+Equality = tuple[Term, Term]
+
+
 @dataclass(frozen=True, slots=True)
 class Late:
     """A parameter that is evaluated each time its statement starts."""
@@ -94,14 +97,19 @@ class Unit:
     def __init__(self, max_recursion: int | None = None) -> None:
         self.max_recursion = 100 if max_recursion is None else max_recursion
         self.draws_from_sequence = False
+        # Whether what is being bound lies in a FROM clause whose WHERE SQLite may move into it, and so use an index.
+        self.is_filtered = False
         self.random_calls: set[str] = set()  # the SQL of each NEWID() and its kin
         self.parameters: list[Any] = []
         self.tables: list[Table] = []
         # What the hash look-ups have read, for each frame that is running the statement.
-        self.found: WeakKeyDictionary[Frame, dict[object, Any]] | None = None
+        self.found: WeakKeyDictionary[Frame, dict[object, Any]] = WeakKeyDictionary()
         self._marks: dict[Hashable, str] = {}
         self._aliases = 0
         self._steps = 0
+
+    def found_by(self, frame: Frame) -> dict[object, Any]:
+        return self.found.get(frame) or self.found.setdefault(frame, {})
 
     def alias(self) -> str:
         self._aliases += 1

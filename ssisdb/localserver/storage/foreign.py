@@ -11,10 +11,11 @@ import apsw
 
 from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.output import Row
-from ssisdb.localserver.schema import Table
+from ssisdb.localserver.schema import IN_MEMORY, Table
 from ssisdb.localserver.storage import tables
 from ssisdb.localserver.values.grouping import RowsByKey
 
+_ROWID = -1
 _OPERATORS = {
     apsw.SQLITE_INDEX_CONSTRAINT_EQ: "=",
     apsw.SQLITE_INDEX_CONSTRAINT_GT: ">",
@@ -51,9 +52,10 @@ class _ForeignTable:
         tests: list[tuple[int, str]] = []
         for number in range(info.nConstraint):
             position, operator = info.get_aConstraint_iColumn(number), _OPERATORS.get(info.get_aConstraint_op(number))
-            if position < 0 or not operator or not info.get_aConstraint_usable(number):
+            is_listed = position == _ROWID and self.table.database == IN_MEMORY
+            if is_listed or not operator or not info.get_aConstraint_usable(number):
                 continue
-            if info.get_aConstraint_collation(number) == (
+            if position == _ROWID or info.get_aConstraint_collation(number) == (
                 self.table.columns[position].type.sqlite_collation or "BINARY"
             ):
                 tests.append((position, operator))
@@ -106,6 +108,8 @@ class _Cursor:
         self.row = next(self.rows, None)
 
     def _indexed(self, equal: list[tuple[int, Any]]) -> bool:
+        if any(position == _ROWID for position, _ in equal):
+            return True
         ids = {self.table.columns[position].id for position, _ in equal}
         return any(index.columns[0] in ids for index in self.table.indexes if index.enabled and not index.columnstore)
 
@@ -114,7 +118,8 @@ class _Cursor:
             return iter(self.origin(()))
         columns = self.table.columns
         items = ", ".join(column.storage if at in used else "NULL" for at, column in enumerate(columns))
-        where = " AND ".join(f"{columns[position].storage} {operator} ?" for position, operator in tests) or "1"
+        names = [*[column.storage for column in columns], "rowid"]
+        where = " AND ".join(f"{names[position]} {operator} ?" for position, operator in tests) or "1"
         return self.origin.execute(f"SELECT {items}, rowid FROM {self.table.storage} WHERE {where}", values)
 
     def Eof(self) -> bool:
