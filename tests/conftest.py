@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.checkout import SHARED
 
-pytest_plugins = ["tests.support.server", "tests.support.catalog", "tests.support.site"]
+pytest_plugins = [f"tests.support.{name}" for name in ("server", "catalog", "site", "mail", "certificates")]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)

@@ -4,7 +4,6 @@ import shutil
 import signal
 import stat
 import subprocess
-import sys
 
 import pytds
 import pytest
@@ -142,8 +141,7 @@ def test_a_generated_password_is_private_and_data_outlasts_a_restart(tmp_path):
 
 
 def test_the_demo(tmp_path):
-    done = subprocess.run([sys.executable, "-m", "ssisdb", "demo"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    done = commands.run_command(tmp_path, None, "demo")
     for shown in ("2-OtherFeature.dtsx 7", "OnPostExecute", "6-Failure.dtsx 4", "PRIMARY KEY", "ssisdb serve"):
         assert shown in " ".join(done.stdout.split())
 

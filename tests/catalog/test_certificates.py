@@ -1,10 +1,8 @@
 """The catalog's connection carries secrets, so it is encrypted, and verified unless its string says otherwise."""
 
 import pytest
-import trustme
 
 from ssisdb.catalog.connection import Unreachable, connect
-from tests.support.server import Server
 
 ENCRYPTED = "SELECT encrypt_option FROM sys.dm_exec_connections WHERE session_id = @@SPID"
 
@@ -13,25 +11,6 @@ def reach(server, more=""):
     address = f"Server=127.0.0.1,{server.port};Database=master;User Id=sa;Password={server.password};{more}"
     with connect(address) as connection:
         assert connection.rows(ENCRYPTED) == [("TRUE",)]
-
-
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory):
-    made = trustme.CA()
-    made.file = tmp_path_factory.mktemp("authority") / "authority.pem"
-    made.cert_pem.write_to_path(made.file)
-    return made
-
-
-@pytest.fixture(scope="module")
-def wildcard(authority, tmp_path_factory):
-    """A server with a certificate such as Azure's."""
-    data = tmp_path_factory.mktemp("wildcard")
-    issued = authority.issue_cert("*.database.example")
-    issued.cert_chain_pems[0].write_to_path(data / "certificate.pem")
-    issued.private_key_pem.write_to_path(data / "certificate.key")
-    with Server(data) as server:
-        yield server
 
 
 @pytest.mark.parametrize("more", ["", "Encrypt=yes", "Encrypt=strict;TrustServerCertificate=yes"])
@@ -51,17 +30,17 @@ def test_another_certificate_than_the_named_one_is_refused(server, wildcard):
 
 
 @pytest.mark.parametrize("mode", ["yes", "strict"])
-def test_a_wildcard_stands_for_one_label(wildcard, authority, monkeypatch, mode):
+def test_a_wildcard_stands_for_one_label(wildcard, monkeypatch, mode):
     more = f"Encrypt={mode};HostNameInCertificate=etl.database.example"
     with pytest.raises(Unreachable, match="unable to get local issuer"):
         reach(wildcard, more)
 
-    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    monkeypatch.setenv("SSL_CERT_FILE", str(wildcard.authority))
     reach(wildcard, more)
 
 
 @pytest.mark.parametrize("host", [None, "a.etl.database.example", "database.example", "etl.other.example"])
-def test_a_certificate_for_another_host_is_refused(wildcard, authority, monkeypatch, host):
-    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+def test_a_certificate_for_another_host_is_refused(wildcard, monkeypatch, host):
+    monkeypatch.setenv("SSL_CERT_FILE", str(wildcard.authority))
     with pytest.raises(Unreachable, match="mismatch"):
         reach(wildcard, f"HostNameInCertificate={host}" if host else "")

@@ -83,13 +83,6 @@ def test_a_package_without_its_project_needs_the_projects_files(tmp_path):
     assert not verdicts(tmp_path / "P.ispac")["Inside.dtsx"]["runnable"]
 
 
-@pytest.mark.slow
-def test_no_real_package_crashes_it_and_most_can_run(shared):
-    lines = [json.loads(line) for line in check(shared / "corpus", "--json")[1].splitlines()]
-    assert len(lines) >= 170
-    assert sum(line["runnable"] for line in lines) >= len(lines) * 0.85
-
-
 def test_the_twins_that_macos_writes_are_no_packages(tmp_path):
     (tmp_path / "Load.dtsx").write_text(package())
     (tmp_path / "._Load.dtsx").write_bytes(b"\0\5\x16\7")

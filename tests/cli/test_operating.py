@@ -63,7 +63,12 @@ def test_an_execution_that_does_not_exist_is_an_error(cli):
 
 def test_following_ends_with_the_execution_and_ctrl_c_leaves_it_running(cli, catalog, project, tmp_path):
     slow = catalog.client.start(f"{project.path}/Slow.dtsx")
-    options = {"env": environment(tmp_path, catalog.connection_string), "stdout": -1, "stderr": -1, "text": True}
+    options = {
+        "env": environment(tmp_path, catalog.connection_string),
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
+        "text": True,
+    }
     patient, impatient = (subprocess.Popen(command("logs", slow, "--follow"), **options) for _ in range(2))
     with patient, impatient:
         try:

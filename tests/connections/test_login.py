@@ -2,12 +2,11 @@ import socket
 from contextlib import closing
 
 import pytest
-import trustme
 
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.link import ConnectError
 from ssisdb.connections.login import connect, log_in
-from tests.support.server import PASSWORD, Server
+from tests.support.server import PASSWORD
 
 
 def address(server, **keys):
@@ -26,18 +25,6 @@ def refusal(text):
     return raised.value
 
 
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory):
-    """A server whose certificate is for *.db.example, and the file of the authority that signed it."""
-    folder, issuer = tmp_path_factory.mktemp("wildcard"), trustme.CA()
-    certificate = issuer.issue_cert("*.db.example")
-    certificate.cert_chain_pems[0].write_to_path(folder / "certificate.pem")
-    certificate.private_key_pem.write_to_path(folder / "certificate.key")
-    issuer.cert_pem.write_to_path(folder / "authority.pem")
-    with Server(folder) as running:
-        yield running, folder / "authority.pem"
-
-
 def test_a_missing_database_is_told_from_a_wrong_password(server):
     missing = refusal(server.connection_string("absent"))
     wrong = refusal(server.connection_string(password="Wrong-Secret"))
@@ -52,18 +39,17 @@ def test_a_self_signed_certificate_is_refused_unless_it_is_trusted(server):
     assert encrypted(address(server, Encrypt="no"))
 
 
-def test_another_certificate_than_the_pinned_one_is_refused(server, authority):
-    assert "is not the one in" in str(refusal(address(server, ServerCertificate=authority[1])))
+def test_another_certificate_than_the_pinned_one_is_refused(server, wildcard):
+    assert "is not the one in" in str(refusal(address(server, ServerCertificate=wildcard.authority)))
 
 
 @pytest.mark.parametrize("mode", ["yes", "strict"])
-def test_a_wildcard_covers_one_label_and_no_other_host(authority, monkeypatch, mode):
-    server, file = authority
-    assert "refused" in str(refusal(address(server, Encrypt=mode, HostNameInCertificate="one.db.example")))
-    monkeypatch.setenv("SSL_CERT_FILE", str(file))
-    assert encrypted(address(server, Encrypt=mode, HostNameInCertificate="one.db.example"))
-    for wrong in ({}, {"HostNameInCertificate": "two.one.db.example"}):
-        assert "mismatch" in str(refusal(address(server, Encrypt=mode, **wrong)))
+def test_a_wildcard_covers_one_label_and_no_other_host(wildcard, monkeypatch, mode):
+    assert "refused" in str(refusal(address(wildcard, Encrypt=mode, HostNameInCertificate="one.database.example")))
+    monkeypatch.setenv("SSL_CERT_FILE", str(wildcard.authority))
+    assert encrypted(address(wildcard, Encrypt=mode, HostNameInCertificate="one.database.example"))
+    for wrong in ({}, {"HostNameInCertificate": "two.one.database.example"}):
+        assert "mismatch" in str(refusal(address(wildcard, Encrypt=mode, **wrong)))
 
 
 def test_strict_encryption_cannot_skip_the_check(server):

@@ -1,19 +1,18 @@
 """Another database than SQL Server: PostgreSQL, through its ODBC driver."""
 
-import threading
 from contextlib import closing
 from datetime import datetime
 from decimal import Decimal
 
 import pytest
 
-from ssisdb.cancellation import Cancellation
 from ssisdb.dtsx.model import Result
 from tests.support.flows import IGNORE, REDIRECT, Flow
 from tests.support.flows_database import SAVED, command, destination, dimension, lookup, run_on, servers, source
 from tests.support.packages import bind, chain, connection, odbc, oledb, package, result, sql, variable
 from tests.support.postgres import DRIVER, PostgresDatabase, running_postgres
 from tests.support.running import run
+from tests.support.waiting import stopped_once
 
 pytestmark = pytest.mark.slow
 
@@ -119,15 +118,8 @@ def test_a_driver_that_is_not_installed_is_named():
 
 
 def test_a_stop_cancels_the_running_query(postgres):
-    cancellation = Cancellation()
-
-    def stop_once_started():
-        while not postgres.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
-            pass
-        cancellation.request()
-
-    threading.Thread(target=stop_once_started, daemon=True).start()
-    ran = execute(postgres, sql("Slow", "db", "SELECT pg_sleep(600)"), cancellation=cancellation)
+    with stopped_once(lambda: postgres.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")) as stop:
+        ran = execute(postgres, sql("Slow", "db", "SELECT pg_sleep(600)"), cancellation=stop)
     assert ran.results["Slow"] is Result.CANCELED
 
 

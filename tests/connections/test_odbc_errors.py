@@ -7,7 +7,7 @@ import pytest
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.link import DatabaseError
 from ssisdb.connections.statement import parse_statement
-from tests.localserver.tds.test_drivers import odbc_string
+from tests.support.odbc import odbc_string
 from tests.support.server import Database
 
 THIRD_ROW_FAILS = "SELECT 1 / n FROM (VALUES (1), (1), (0)) AS v (n)"
@@ -15,11 +15,12 @@ THIRD_ROW_FAILS = "SELECT 1 / n FROM (VALUES (1), (1), (0)) AS v (n)"
 
 @pytest.fixture
 def link(server):
-    from ssisdb.connections.odbc.link import OdbcLink
+    with Database(server) as database:
+        options = ConnectionString(odbc_string(database, "microsoft"))
+        from ssisdb.connections.odbc.link import OdbcLink  # Only now is pyodbc known to load.
 
-    database = Database(server)
-    with closing(database.connection), closing(OdbcLink(ConnectionString(odbc_string(database, "microsoft")))) as link:
-        yield link
+        with closing(OdbcLink(options)) as link:
+            yield link
 
 
 @pytest.mark.parametrize("keep", [0, 1])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.localserver.tds.test_drivers import DRIVERS, odbc_string
 from tests.support.flows import Flow
 from tests.support.flows_database import command, destination, source
+from tests.support.odbc import DRIVERS, odbc_string
 from tests.support.packages import odbc
 
 TYPES = {

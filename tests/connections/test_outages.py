@@ -15,7 +15,7 @@ from tests.support.server import Database
 @pytest.fixture
 def line(server):
     """A relay to a new database."""
-    with closing(Proxy(server.port)) as proxy, closing((database := Database(server)).connection):
+    with closing(Proxy(server.port)) as proxy, Database(server) as database:
         database.execute("CREATE TABLE t (n int)")
         proxy.database = database
         proxy.servers = {"*": f"{database.connection_string};Server=127.0.0.1,{proxy.port};Encrypt=no"}

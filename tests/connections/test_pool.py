@@ -32,7 +32,7 @@ def execute(database):
 
 
 def numbers(database):
-    return [n for (n,) in database.rows("SELECT n FROM t ORDER BY n")]
+    return database.column("SELECT n FROM t ORDER BY n")
 
 
 def test_a_pooled_connection_is_used_again_but_reset(database, execute):

@@ -1,4 +1,4 @@
-"""What a real data flow leaves in the catalog at each logging level."""
+"""What a real data flow leaves in the catalog at each logging level, and in its data taps."""
 
 import pytest
 
@@ -86,3 +86,25 @@ def test_a_data_tap_copies_the_first_rows_of_a_path(catalog, agent, copy, proced
     assert catalog.finish(execution_id) == 7, catalog.client.errors(execution_id)
     [file] = agent.home.rglob(f"DataDumps/{procedure}.csv")
     assert file.read_text(encoding="utf-8-sig").split() == ["n", "0", "1", "2"]
+
+
+def test_data_taps_are_added_and_removed_before_the_start(catalog, sales):
+    execution_id = catalog.create(sales)
+    tap = {"execution_id": execution_id, "task_package_path": r"\Package\Flow", "dataflow_path_id_string": "Paths[A.B]"}
+    tap_id = catalog.call("add_data_tap", "data_tap_id", **tap, data_filename="rows.csv")
+    listed = "SELECT filename, max_rows FROM catalog.execution_data_taps WHERE execution_id = @id"
+    assert catalog.rows(listed, id=execution_id) == [("rows.csv", -1)]
+
+    with refused(27213):
+        catalog.call("add_data_tap", **tap, data_filename="again.csv")
+    for outside in ("../rows.csv", r"..\rows.csv", "C:rows.csv"):
+        with refused(27101):
+            catalog.call("add_data_tap", **tap, data_filename=outside)
+    catalog.call("remove_data_tap", data_tap_id=tap_id)
+    assert catalog.rows(listed, id=execution_id) == []
+    with refused(27215):
+        catalog.call("remove_data_tap", data_tap_id=tap_id)
+
+    catalog.finish(execution_id)
+    with refused(27212):
+        catalog.call("add_data_tap", **tap, data_filename="late.csv")

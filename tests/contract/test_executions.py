@@ -100,13 +100,7 @@ def test_an_execution_starts_once(catalog, sales):
     with refused(27224):
         catalog.set(execution_id, 30, "Days", 2)
     with refused(27225):
-        catalog.call(
-            "set_execution_property_override_value",
-            execution_id=execution_id,
-            property_path="p",
-            property_value="v",
-            sensitive=0,
-        )
+        catalog.override(execution_id, "p", "v")
 
 
 @pytest.mark.parametrize(
@@ -167,28 +161,6 @@ def test_fifty_simultaneous_creates_all_succeed(catalog, sales):
         caller.close()
 
     assert len(set(ids)) == 50
-
-
-def test_data_taps_are_added_and_removed_before_the_start(catalog, sales):
-    execution_id = catalog.create(sales)
-    tap = {"execution_id": execution_id, "task_package_path": r"\Package\Flow", "dataflow_path_id_string": "Paths[A.B]"}
-    tap_id = catalog.call("add_data_tap", "data_tap_id", **tap, data_filename="rows.csv")
-    listed = "SELECT filename, max_rows FROM catalog.execution_data_taps WHERE execution_id = @id"
-    assert catalog.rows(listed, id=execution_id) == [("rows.csv", -1)]
-
-    with refused(27213):
-        catalog.call("add_data_tap", **tap, data_filename="again.csv")
-    for outside in ("../rows.csv", r"..\rows.csv", "C:rows.csv"):
-        with refused(27101):
-            catalog.call("add_data_tap", **tap, data_filename=outside)
-    catalog.call("remove_data_tap", data_tap_id=tap_id)
-    assert catalog.rows(listed, id=execution_id) == []
-    with refused(27215):
-        catalog.call("remove_data_tap", data_tap_id=tap_id)
-
-    catalog.finish(execution_id)
-    with refused(27212):
-        catalog.call("add_data_tap", **tap, data_filename="late.csv")
 
 
 @pytest.mark.parametrize(

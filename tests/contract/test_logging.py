@@ -1,7 +1,5 @@
 import re
 
-import pytest
-
 from tests.support.catalog import refused, unique
 
 ON_ERROR, ON_POST_EXECUTE, ERROR_CONTEXT = 1 << 8, 1 << 3, 1 << 40
@@ -96,38 +94,3 @@ def test_a_customized_level_becomes_the_servers_until_it_is_deleted(catalog, sal
     finally:
         catalog.call("delete_customized_logging_level", level_name=f"{name}b")
     assert set(catalog.column(levels)) == {"1", ""}
-
-
-@pytest.mark.parametrize(
-    ("number", "name", "value"),
-    [
-        (27101, "RETENTION_WINDOW", "0"),
-        (27101, "RETENTION_WINDOW", ""),
-        (27101, "MAX_PROJECT_VERSIONS", "many"),
-        (27101, "VERSION_CLEANUP_ENABLED", "yes"),
-        (27101, "SCHEMA_VERSION", "9"),
-        (27101, "VALIDATION_TIMEOUT", "300"),
-        (27217, "SERVER_LOGGING_LEVEL", "7"),
-        (27162, "ENCRYPTION_ALGORITHM", "AES_128"),
-        (27237, "SERVER_CUSTOMIZED_LOGGING_LEVEL", "Unknown"),
-    ],
-)
-def test_a_wrong_setting_is_refused(catalog, number, name, value):
-    with refused(number):
-        catalog.call("configure_catalog", property_name=name, property_value=value)
-
-
-def test_the_properties_cast_as_ssms_casts_them(catalog):
-    def cast(name, kind):
-        return catalog.value(
-            f"SELECT CAST(property_value AS {kind}) FROM catalog.catalog_properties WHERE property_name = N'{name}'"
-        )
-
-    assert [cast(name, "int") for name in ("SCHEMA_VERSION", "RETENTION_WINDOW", "MAX_PROJECT_VERSIONS")] == [
-        6,
-        365,
-        10,
-    ]
-    assert cast("OPERATION_CLEANUP_ENABLED", "bit") is True
-    [[row]] = catalog.call("check_schema_version", use32bitruntime=0)
-    assert (row[1], row[5]) == (6, 0)

@@ -4,9 +4,8 @@ import zipfile
 import pytest
 
 from ssisdb.dtsx.load import parse_ispac
-from tests.support.catalog import LOGIN_PASSWORD, refused, unique
+from tests.support.catalog import LOGIN_PASSWORD, refused
 from tests.support.packages import assign, executable, ispac, oledb, package, parameter, variable
-from tests.support.waiting import eventually
 
 
 def simple(*parts):
@@ -22,30 +21,6 @@ def server_values(catalog, project):
         "SELECT parameter_name, default_value FROM catalog.object_parameters WHERE project_id = @id AND value_set = 1"
     )
     return dict(catalog.rows(query, id=project.id))
-
-
-def test_folders_are_created_renamed_described_and_deleted(catalog):
-    name, other = unique("Folder"), catalog.folder()
-    folder_id = catalog.call("create_folder", "folder_id", folder_name=name)
-    with refused(27190):
-        catalog.call("create_folder", folder_name=name.upper())
-    with refused(27129):
-        catalog.call("rename_folder", old_name=name, new_name=other)
-    catalog.call("set_folder_description", folder_name=name, folder_description="Nightly")
-    catalog.call("rename_folder", old_name=name, new_name=f"{name} 'é'")
-    listed = "SELECT name, description FROM catalog.folders WHERE folder_id = @id"
-    assert catalog.rows(listed, id=folder_id) == [(f"{name} 'é'", "Nightly")]
-
-    catalog.call("delete_folder", folder_name=f"{name} 'é'")
-    assert catalog.rows(listed, id=folder_id) == []
-    with refused(27104):
-        catalog.call("delete_folder", folder_name=name)
-
-
-@pytest.mark.parametrize("name", ["", " a", "a ", "@a", "a|b", 'a"b', "a<b", "a\tb"])
-def test_a_bad_folder_name_is_refused(catalog, name):
-    with refused(27199):
-        catalog.call("create_folder", folder_name=name)
 
 
 def test_a_deployment_from_a_binary_literal_records_its_operation_packages_and_parameters(catalog, agent):
@@ -169,41 +144,3 @@ def test_a_project_moves_and_is_deleted_but_its_executions_stay(catalog, agent):
     with refused(27109):
         catalog.call("delete_project", **other.names)
     assert len(catalog.rows("SELECT 1 FROM catalog.executables WHERE execution_id = @id", id=execution_id)) == 2
-
-
-def validated(catalog, project, procedure="validate_project", **arguments):
-    validation_id = catalog.call(procedure, "validation_id", **project.names, **arguments)
-    status = "SELECT status FROM catalog.validations WHERE validation_id = @id AND status NOT IN (1, 2, 5)"
-    [final] = eventually(lambda: catalog.column(status, id=validation_id))
-    detail = "SELECT object_name, status FROM catalog.extended_operation_info WHERE operation_id = @id ORDER BY info_id"
-    return final, catalog.rows(detail, id=validation_id), " ".join(catalog.client.errors(validation_id))
-
-
-def test_validation_finds_missing_values_and_broken_packages(catalog, agent):
-    broken = package(variable("V", 0), assign("Set", "@V = @Missing"))
-    project = catalog.deploy(
-        {"Load.dtsx": simple(parameter("Key", "", required=True, sensitive=True)), "Broken.dtsx": broken}
-    )
-
-    status, detail, errors = validated(catalog, project)
-    assert (status, detail) == (4, [("Load.dtsx", 4), ("Broken.dtsx", 4)])
-    assert "'Key' is required" in errors and "Missing" in errors
-
-    for name in "Prod", "Test":
-        catalog.client.create_environment(project.folder, name)
-    catalog.client.set_variable(project.folder, "Prod", "Key", "k-123", sensitive=True)
-    prod, _ = (catalog.client.create_reference(project.path, name) for name in ("Prod", "Test"))
-    catalog.client.set_parameter(f"{project.path}/Load.dtsx", "Key", variable="Key")
-    one = {"procedure": "validate_package", "package_name": "Load.dtsx"}
-    assert validated(catalog, project, **one, environment_scope="S", reference_id=prod) == (7, [("Load.dtsx", 7)], "")
-    status, detail, errors = validated(catalog, project, **one, environment_scope="A")
-    assert (status, detail) == (4, [("Load.dtsx", 7), ("Load.dtsx", 4)])
-    assert "variable 'Key', which is missing" in errors
-
-
-@pytest.mark.parametrize(
-    "arguments", [{"validate_type": "D"}, {"environment_scope": "S"}, {"reference_id": 1}, {"environment_scope": "X"}]
-)
-def test_validation_checks_its_arguments(catalog, sales, arguments):
-    with refused(27101):
-        catalog.call("validate_project", "validation_id", **sales.names, **arguments)

@@ -52,13 +52,7 @@ def test_who_may_only_execute_cannot_change_what_runs(sales, runner):
     with refused(50000, "MODIFY"):
         runner.set(execution_id, 20, "CM.Notes.ConnectionString", r"C:\elsewhere.txt")
     with refused(50000, "MODIFY"):
-        runner.call(
-            "set_execution_property_override_value",
-            execution_id=execution_id,
-            property_path="p",
-            property_value="v",
-            sensitive=0,
-        )
+        runner.override(execution_id, "p", "v")
     with refused(27109):
         runner.client.set_parameter(sales.path, "Region", "South")
     with refused(27109):
@@ -68,13 +62,7 @@ def test_who_may_only_execute_cannot_change_what_runs(sales, runner):
     with refused(27209):
         runner.call("create_environment", folder_name=sales.folder, environment_name="Mine")
     with refused(27192):
-        runner.call(
-            "grant_permission",
-            object_type=PROJECT,
-            object_id=sales.id,
-            principal_id=runner.principal_id,
-            permission_type=MODIFY,
-        )
+        runner.grant(runner.principal_id, PROJECT, sales.id, MODIFY)
 
 
 def test_reading_is_not_executing_and_an_environment_needs_read_too(catalog, agent):
@@ -126,13 +114,7 @@ def test_a_creator_owns_a_project_and_may_share_it(catalog, agent):
         "SELECT object_id, permission_type FROM catalog.effective_object_permissions WHERE object_type = 2"
     )
     assert sorted(permission for _, permission in owned) == [READ, MODIFY, EXECUTE, MANAGE]
-    creator.call(
-        "grant_permission",
-        object_type=PROJECT,
-        object_id=owned[0][0],
-        principal_id=friend.principal_id,
-        permission_type=READ,
-    )
+    creator.grant(friend.principal_id, PROJECT, owned[0][0], READ)
     assert friend.column("SELECT name FROM catalog.projects") == ["Own"]
 
 

@@ -134,9 +134,9 @@ def test_a_connection_parameter_changes_the_connection(catalog, echo):
 def test_the_last_override_of_a_path_applies(catalog, echo, sensitive):
     text, result = echo
     execution_id = catalog.create(catalog.deploy(text(parameter("Text", "design"))))
-    override = {"execution_id": execution_id, "property_path": r"\Package.Variables[User::Text].Properties[Expression]"}
-    catalog.call("set_execution_property_override_value", **override, property_value='"first"', sensitive=False)
-    catalog.call("set_execution_property_override_value", **override, property_value='"second"', sensitive=sensitive)
+    path = r"\Package.Variables[User::Text].Properties[Expression]"
+    catalog.override(execution_id, path, '"first"')
+    catalog.override(execution_id, path, '"second"', sensitive)
 
     shown = "SELECT property_value FROM catalog.execution_property_override_values WHERE execution_id = @id"
     assert catalog.column(shown, id=execution_id) == [None if sensitive else '"second"']

@@ -2,11 +2,10 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
+from tests.support.commands import run_command
 from tests.support.scripts import needs_basic
 
 pytestmark = pytest.mark.slow
@@ -27,12 +26,14 @@ BROKEN = {
 }
 
 
-def verdicts(folder):
-    checked = subprocess.run(
-        [sys.executable, "-m", "ssisdb", "check", "--json", folder], capture_output=True, text=True
-    )
-    assert (checked.returncode, checked.stderr) == (1, "")
-    return [json.loads(line) for line in checked.stdout.splitlines()]
+@pytest.fixture
+def verdicts(tmp_path):
+    def check(folder):
+        checked = run_command(tmp_path, None, "check", "--json", folder, code=1)
+        assert checked.stderr == ""
+        return [json.loads(line) for line in checked.stdout.splitlines()]
+
+    return check
 
 
 def unexplained(verdicts, absent=()):
@@ -46,15 +47,16 @@ def unexplained(verdicts, absent=()):
     return found
 
 
-def test_only_the_known_exceptions_are_blocked(corpus):
+def test_only_the_known_exceptions_are_blocked(corpus, verdicts):
     listed = (corpus / "with-scripts.tsv").read_text().splitlines()[1:]
     absent = [f"has no package {line.rpartition('/')[2]}" for line in listed]
     found = verdicts(corpus)
     assert len(found) >= 170 and unexplained(found, absent) == {}
+    assert sum(verdict["runnable"] for verdict in found) >= len(found) * 0.85
 
 
 @needs_basic
-def test_nor_are_the_packages_with_scripts(scripted):
+def test_nor_are_the_packages_with_scripts(scripted, verdicts):
     found = verdicts(scripted)
     assert len(found) >= 228 and unexplained(found) == {}
     assert not any("setup-scripts" in need["message"] for verdict in found for need in verdict["settings"])

@@ -7,6 +7,7 @@ import pytest
 
 from ssisdb.catalog.records import ExecutionFailed
 from ssisdb.dtsx.load import load_project
+from tests.support.running import run
 
 pytestmark = pytest.mark.slow
 
@@ -19,14 +20,19 @@ def read(file):
     return list(csv.reader(file.read_text("utf-8-sig").splitlines()))[1:]
 
 
-def test_product_transformations_gives_its_published_output(corpus, lab):
+@pytest.mark.parametrize("directly", [False, True])
+def test_product_transformations_gives_its_published_output(corpus, lab, directly):
     chapter = corpus / DATA_SCIENCE / "Chapter08"
     files = lab.copy(chapter / "CSVs", r"C:\SQLDS\CH9_Data_Transformations_with_Other_Tools\CSVs")
     output = files / "ProductsWithCategories.csv"
     published = output.read_text("utf-8-sig").splitlines()
     output.unlink()
-    lab.deploy(next(chapter.rglob("*.ispac")))
-    lab.run("ProductTransformations")
+    if directly:
+        assert run(next(chapter.rglob("ProductTransformations.dtsx")), paths={"C:\\": lab.files}).errors == []
+    else:
+        lab.deploy(next(chapter.rglob("*.ispac")))
+        lab.run("ProductTransformations")
+    # The published file was saved again as UTF-8, and SSIS leaves the order of ties undefined.
     written = output.read_text("utf-16").splitlines()
     assert (len(written), written[0], sorted(written)) == (296, published[0], sorted(published))
 

@@ -5,14 +5,13 @@ from collections import Counter
 import polars as pl
 import pytest
 
-from ssisdb.cancellation import Cancellation
 from ssisdb.dataflow.batch import compacted
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import Counters, DataTap, Phase, RowsSent
 from tests.support.flows import REDIRECT, Flow, FlowResult
 from tests.support.flows_transforms import counted, multicast, union
 from tests.support.packages import expression, for_loop, package, variable
-from tests.support.running import Recorder, run
+from tests.support.running import Recorder, Stopper, run
 
 NUMBER = {"n": "I4"}
 
@@ -114,16 +113,10 @@ def test_a_late_failure_stops_every_thread_and_writes_no_variable(tmp_path):
 
 
 def test_a_stop_ends_the_flow_between_batches():
-    class Stopper(Recorder):
-        def write(self, report):
-            super().write(report)
-            if sum(type(report) is RowsSent for report in self.reports) == 5:
-                cancellation.request()
-
-    cancellation = Cancellation()
+    stopper = Stopper(lambda reports: sum(type(report) is RowsSent for report in reports) == 5)
     flow = Flow(batch_rows=1)
     flow.collect(flow.rows(NUMBER, numbers(1000)))
-    result = flow.run(sink=Stopper(), cancellation=cancellation)
+    result = flow.run(sink=stopper, cancellation=stopper.cancellation)
     assert result.results["Flow"] is Result.CANCELED
     assert sum(type(report) is RowsSent for report in result.reports) == 5
 

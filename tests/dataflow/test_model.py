@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ssisdb.runtime.events import RowsSent
 from tests.support.flows import FAIL, IGNORE, REDIRECT, Flow
+from tests.support.flows_transforms import aggregate, multicast
 
 COLUMNS = {"id": "I4", "n": "I2", "s": "WSTR,3"}
 
@@ -110,16 +111,6 @@ def model(steps, rows):
     return passed, redirected
 
 
-def summarise(flow, source, names):
-    component = flow.component("Aggregate")
-    component.input(source, names)
-    output = component.output()
-    output.column("s", "WSTR,3", AggregationColumnId=source[names[2]], AggregationType=0)
-    output.column("total", "I8", AggregationColumnId=source[names[1]], AggregationType=4)
-    output.column("rows", "UI8", AggregationType=2)
-    return output
-
-
 def summary(rows):
     groups = {s: [n for _, n, other in rows if other == s] for _, _, s in rows}
     return [(s, None if set(ns) == {None} else sum(filter(None, ns)), len(ns)) for s, ns in groups.items()]
@@ -149,10 +140,10 @@ def test_a_flow_gives_what_the_model_gives(read, steps, cells, sizes):
         for number, step in enumerate(steps, 1):
             output, errors, names = step.build(flow, output, names, f"step{number}")
             flow.collect(errors, f"bad{number}", ["id"])
-        multicast = flow.component("Multicast")
-        input = multicast.input(output)
-        flow.collect(multicast.output(synchronous=input), "out", names)
-        flow.collect(summarise(flow, multicast.output(synchronous=input), names), "totals")
+        whole, summed = multicast(flow, output)
+        flow.collect(whole, "out", names)
+        measures = [("group", names[2]), ("sum", names[1], "I8"), ("count all", None, "UI8")]
+        flow.collect(aggregate(flow, summed, measures), "totals")
         result = flow.run()
     try:
         passed, redirected = model([read, *steps], rows)

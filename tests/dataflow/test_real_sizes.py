@@ -6,7 +6,7 @@ import pytest
 from benchmarks.components import CASES, NARROW, sample
 from ssisdb import spool
 from ssisdb.dataflow.batch import BATCH_BYTES
-from tests.support.flows import Flow
+from tests.support.flows import IGNORE, Flow
 from tests.support.packages import variable
 
 pytestmark = pytest.mark.slow
@@ -33,6 +33,10 @@ def written(label, file, folder, batch_rows=None):
     rows["id"].set(sortKeyPosition=1)
     paths = []
     for number, output in enumerate(CASES[label][0](flow, rows)):
+        if "Sampling" in label and number == 0:
+            output.component.set(SamplingSeed=7)
+        if "Split" in label and not output.element.get("isErrorOut"):
+            output.set(on_error=IGNORE)  # Its key has NULLs.
         paths.append(folder / f"{number}.csv")
         flow.write_file(output, paths[-1], name=f"Write {number}")
     ran = flow.run(variable("count", 0))
@@ -40,7 +44,7 @@ def written(label, file, folder, batch_rows=None):
     return [path.read_bytes().splitlines() for path in paths]
 
 
-@pytest.mark.parametrize("label", [label for label in CASES if "Sampling" not in label and "Split" not in label])
+@pytest.mark.parametrize("label", CASES)
 def test_the_size_of_batches_changes_no_result(label, file, tmp_path, monkeypatch):
     large = written(label, file, tmp_path)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 2 << 20)

@@ -13,7 +13,7 @@ from ssisdb.settings import load_settings
 from tests.docs import features
 from tests.support.catalog import InstalledCatalog
 from tests.support.checkout import ROOT
-from tests.support.commands import command, environment, parse_command, run_command
+from tests.support.commands import command, environment, in_background, parse_command, run_command
 from tests.support.server import Server
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,10 +78,8 @@ def moved(tmp_path_factory, host):
         for program, *words in shell_lines("docs/moving.md"):
             words = [old.connection_string if word.startswith("Server=old") else word for word in words]
             if words[-1] == "&":
-                options = {"cwd": home, "env": environment(home, address), "stdout": subprocess.PIPE}
-                process = background.enter_context(subprocess.Popen(command(*words[:-1]), **options))
-                background.callback(process.terminate)
-                assert process.stdout.readline().startswith(b"ready")
+                variables, log = environment(home, address), home / f"{words[0]}.log"
+                background.enter_context(in_background(command(*words[:-1]), home, variables, log))
             elif program == "ssisdb":
                 done = run_command(home, address, *(words[: words.index(">")] if ">" in words else words))
                 printed[words[0]] = done.stdout + done.stderr

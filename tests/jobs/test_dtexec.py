@@ -2,14 +2,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 
 import pytest
 from lxml import etree
 from typer.testing import CliRunner
 
 from ssisdb.cli.app import app
-from tests.dtsx.test_protection import encrypted
+from tests.support.commands import command, environment
 from tests.support.packages import (
     assign,
     chain,
@@ -22,13 +21,14 @@ from tests.support.packages import (
     parameter,
     variable,
 )
+from tests.support.packages.protection import encrypted
 
 WAIT = "$ServerOption::SYNCHRONIZED(Boolean);True"
 
 
 @pytest.fixture
 def dtexec(tmp_path, monkeypatch):
-    """In this process, and so much quicker than `process`."""
+    """In this process, which is much quicker than a new one."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SSISDB_HOME", str(tmp_path))
     monkeypatch.delenv("SSISDB_SERVER", raising=False)
@@ -174,11 +174,11 @@ def test_the_catalog_gets_values_and_reports_a_failure_if_waited_for(
 
 def test_another_server_is_reached_only_through_its_mapping(dtexec, catalog, etl, monkeypatch):
     monkeypatch.setenv("SSISDB_SERVER", catalog.connection_string)
-    command = ["/ISServer", rf"\SSISDB\{etl.folder}\{etl.name}\Load.dtsx", "/Server", "TEST-01", "/Par", WAIT]
+    words = ["/ISServer", rf"\SSISDB\{etl.folder}\{etl.name}\Load.dtsx", "/Server", "TEST-01", "/Par", WAIT]
 
-    assert "--map-server 'test-01=" in dtexec(*command, code=6)
+    assert "--map-server 'test-01=" in dtexec(*words, code=6)
     monkeypatch.delenv("SSISDB_SERVER")
-    dtexec(*command, "--map-server", f"test-01={catalog.connection_string}")
+    dtexec(*words, "--map-server", f"test-01={catalog.connection_string}")
 
 
 @pytest.mark.parametrize("place", ["file", "catalog"])
@@ -187,18 +187,10 @@ def test_ctrl_c_cancels_the_package_and_exits_with_3(catalog, etl, tmp_path, pla
         package(variable("n", 0), for_loop("Loop", None, "true", None, assign("Spin", "@n = 1")))
     )
     in_catalog = ["/ISServer", rf"\SSISDB\{etl.folder}\{etl.name}\Endless.dtsx", "/Par", WAIT]
-    command = [
-        sys.executable,
-        "-m",
-        "ssisdb",
-        "dtexec",
-        "/Rep",
-        "V",
-        *(["/F", tmp_path / "E.dtsx"] if place == "file" else in_catalog),
-    ]
-    environment = os.environ | {"SSISDB_SERVER": catalog.connection_string, "SSISDB_HOME": str(tmp_path)}
+    words = command("dtexec", "/Rep", "V", *(["/F", tmp_path / "E.dtsx"] if place == "file" else in_catalog))
+    variables = environment(tmp_path, catalog.connection_string)
 
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(words, cwd=tmp_path, env=variables, stdout=subprocess.PIPE, text=True) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert "DTSER_CANCELED (3)" in process.stdout.read()

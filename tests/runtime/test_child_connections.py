@@ -1,9 +1,8 @@
 import pytest
 
+from tests.support.flows_database import SAVED, servers
 from tests.support.packages import chain, execute_package, for_loop, ispac, oledb, package, sql, variable
 from tests.support.running import run
-
-SAVED = "Data Source=db;Integrated Security=SSPI"
 
 
 @pytest.fixture
@@ -12,7 +11,7 @@ def family(database):
 
     def run_parent(parent, child):
         project = ispac("P", {"Parent.dtsx": parent, "Child.dtsx": child})
-        return run("Parent.dtsx", project=project, servers={"db": database.connection_string})
+        return run("Parent.dtsx", project=project, servers=servers(database))
 
     return run_parent
 

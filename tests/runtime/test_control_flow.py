@@ -1,8 +1,8 @@
+import os
 import threading
 
 import pytest
 
-from ssisdb.cancellation import Cancellation
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import EventName, Finished
 from tests.support.packages import (
@@ -19,6 +19,7 @@ from tests.support.packages import (
     variable,
 )
 from tests.support.running import Recorder, run
+from tests.support.waiting import stopped_once
 
 
 def note(name, *parts, **attributes):
@@ -164,6 +165,11 @@ def test_a_package_handler_runs_for_every_executable_but_not_for_its_own():
     assert ran.variables["log"] == "t s Package "
 
 
+def test_a_handler_of_an_event_that_is_never_raised_is_refused():
+    ran = story(note("a"), handler("OnQueryCancel", note("h")))
+    assert (ran.errors, ran.variables["log"]) == (["OnQueryCancel event handler is not supported."], "")
+
+
 def test_disable_event_handlers():
     assert story(failing("x", handler("OnError", note("h")), DisableEventHandlers=True)).variables["log"] == ""
 
@@ -207,40 +213,35 @@ def test_branches_run_side_by_side_up_to_the_limit():
     assert watcher.most == 3
 
 
-def test_cancellation_ends_a_running_task_and_starts_no_other():
-    cancellation = Cancellation()
+def program(name, folder, script="exec sleep 600", **attributes):
+    """It leaves a file of its name in the folder as it starts."""
+    return execute_process(name, "sh", f'-c "touch {name}; {script}"', WorkingDirectory=str(folder), **attributes)
 
-    class Stopper(Recorder):
-        def write(self, report):
-            super().write(report)
-            if getattr(report, "name", None) is EventName.PRE_EXECUTE and report.source.name == "wait":
-                threading.Timer(0.05, cancellation.request).start()
 
-    steps = [execute_process("wait", "sleep", "600"), assign("b", "@v = 1"), constraint("wait", "b", "Completion")]
-    ran = run(package(variable("v", 0), steps), cancellation=cancellation, sink=Stopper())
+def two_pairs(*arguments, **attributes):
+    """Four programs, of which two run at a time."""
+    boxes = [sequence(box, [program(box + n, *arguments, **attributes) for n in "12"]) for box in "ab"]
+    return package(boxes, MaxConcurrentExecutables=2)
+
+
+def started(ran):
+    return [
+        event for event in ran.events if (event.name, event.source.kind) == (EventName.PRE_EXECUTE, "ExecuteProcess")
+    ]
+
+
+def test_cancellation_ends_a_running_task_and_starts_no_other(tmp_path):
+    steps = [program("wait", tmp_path), assign("b", "@v = 1"), constraint("wait", "b", "Completion")]
+    with stopped_once((tmp_path / "wait").exists) as stop:
+        ran = run(package(variable("v", 0), steps), cancellation=stop)
     assert ran.results == {"wait": Result.CANCELED, "Package": Result.CANCELED}
     assert not ran.errors
 
 
-def test_a_handler_of_an_event_that_is_never_raised_is_refused():
-    ran = story(note("a"), handler("OnQueryCancel", note("h")))
-    assert (ran.errors, ran.variables["log"]) == (["OnQueryCancel event handler is not supported."], "")
-
-
-def test_a_task_that_waits_for_its_turn_does_not_start_after_a_stop():
-    cancellation = Cancellation()
-    started = []
-
-    class Stopper(Recorder):
-        def write(self, report):
-            if getattr(report, "name", None) is EventName.PRE_EXECUTE and report.source.kind == "ExecuteProcess":
-                started.append(report.source.name)
-                if len(started) == 2:
-                    threading.Timer(0.2, cancellation.request).start()
-
-    boxes = [sequence(box, [execute_process(box + n, "sleep", "600") for n in "12"]) for box in "ab"]
-    run(package(boxes, MaxConcurrentExecutables=2), cancellation=cancellation, sink=Stopper())
-    assert len(started) == 2
+def test_a_task_that_waits_for_its_turn_does_not_start_after_a_stop(tmp_path):
+    with stopped_once(lambda: len(os.listdir(tmp_path)) >= 2) as stop:
+        ran = run(two_pairs(tmp_path), cancellation=stop)
+    assert len(started(ran)) == 2
 
 
 def test_a_task_that_waits_for_its_turn_does_not_start_after_the_package_has_failed():

@@ -6,13 +6,6 @@ from ssisdb.settings import Settings
 from tests.support.packages import (
     assign,
     chain,
-    executable,
-    execute_package,
-    expression,
-    for_each_file,
-    handler,
-    ispac,
-    oledb,
     package,
     parameter,
     sequence,
@@ -90,79 +83,3 @@ def test_a_sensitive_parameter_reaches_no_variable_and_no_message():
     ran = run(package(parts, assign("t", '@v = (DT_WSTR,9)(DT_I4)"hunter22"')), parameters={"key": "hunter22"})
     assert not ran.succeeded
     assert "hunter22" not in repr(ran.reports)
-
-
-@pytest.mark.parametrize(
-    "path",
-    [
-        r"\Package.Variables[User::v].Value",
-        r"\Package.Variables[User::v].Properties[Value]",
-        r"\Package.Variables[User::v]",
-        r"\package.Variables[v].Value",
-    ],
-)
-def test_a_variable_is_set_by_any_spelling_of_its_path(path):
-    assert run(package(variable("v", 1)), overrides={path: "5"}).variables["v"] == 5
-
-
-def test_overrides_reach_tasks_and_inner_variables():
-    inner = sequence("My box", variable("step", 1), chain(assign("a", "@v = @v + @step"), assign("b", "@v = 0")))
-    overrides = {r"\Package\My box.Variables[User::step].Value": "10", r"\Package\My box\b.Properties[Disable]": "True"}
-    assert run(package(variable("v", 1), inner), overrides=overrides).variables["v"] == 11
-
-
-@pytest.mark.parametrize(
-    "path",
-    [r"\Package.Variables[User::w].Value", r"\Package\Nope.Disable", "v", r"\Package\t.Properties[Disabel]"],
-)
-def test_a_path_that_names_nothing_fails_the_run(path):
-    ran = run(package(variable("v", 1), assign("t", "@v = 2")), overrides={path: "1"})
-    assert path in ran.errors[0]
-    assert ran.variables["v"] == 1
-
-
-def family(child, *parent_parts, **binding):
-    parent = package(
-        variable("n", 3), execute_package("Run", "Child.dtsx", parameters=binding), *parent_parts, name="Parent"
-    )
-    return run("Parent.dtsx", project=ispac("P", {"Parent.dtsx": parent, "Child.dtsx": child}, parameter("rate", 10)))
-
-
-def test_a_child_gets_its_bindings_and_the_project_and_continues_the_path():
-    child = package(parameter("p", 0), assign("t", "@n = @[$Package::p] * @[$Project::rate]"), name="Child")
-    ran = family(child, p="n")
-    assert ran.variables["n"] == 30
-    assert {event.source.execution_path for event in ran.events if event.source.name == "t"} == {r"\Parent\Run\Child\t"}
-
-
-def test_a_failing_child_fails_its_task_and_reaches_the_parents_handlers():
-    child = package(variable("z", 0), assign("t", "@z = 1 / @z", handler("OnError", propagate=False)), name="Child")
-    ran = family(child, handler("OnTaskFailed", assign("count", "@n = @n + 1")))
-    assert not ran.succeeded
-    assert ran.variables["n"] == 5
-
-
-def test_an_unsupported_child_is_refused_before_the_parent_starts():
-
-    ran = family(package(executable("q", "Microsoft.MessageQueueTask"), name="Child"), assign("other", "@n = 0"))
-    assert "Child.dtsx" in ran.errors[0]
-    assert ran.variables["n"] == 3
-
-
-def test_a_package_that_calls_itself_for_ever_is_stopped():
-    endless = package(execute_package("Again", "A.dtsx", expression("Description", '"x"')))
-    assert "32 deep" in run("A.dtsx", project=ispac("P", {"A.dtsx": endless})).errors[0]
-
-
-@pytest.mark.parametrize(
-    "given",
-    [
-        {"parameters": {"CM.db.Servername": "prod"}},
-        {"overrides": {r"\Package.Connections[db].Properties[Servername]": "prod"}},
-        {"overrides": {r"\Package\L.ForEachEnumerator.Properties[Servername]": "prod"}},
-    ],
-)
-def test_a_property_that_a_connection_or_enumerator_lacks_fails_the_run(tmp_path, given):
-    loop = for_each_file("L", str(tmp_path), "*", "v")
-    ran = run(package(variable("v", ""), oledb("db", "Data Source=dev"), loop), **given)
-    assert "has no property Servername" in ran.errors[0]

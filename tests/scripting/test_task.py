@@ -1,11 +1,9 @@
-import threading
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 import psutil
 import pytest
 
-from ssisdb.cancellation import Cancellation
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import EventName
 from ssisdb.settings import Settings
@@ -24,6 +22,7 @@ from tests.support.packages import (
 )
 from tests.support.running import Recorder, run
 from tests.support.scripts import c_sharp, needs_basic, needs_mono, visual_basic
+from tests.support.waiting import stopped_once
 
 pytestmark = needs_mono
 
@@ -208,19 +207,15 @@ def test_a_crash_fails_only_its_task():
 
 
 def test_a_script_that_hangs_can_be_stopped_and_leaves_no_process():
-    cancellation = Cancellation()
-
-    class StopOnMessage(Recorder):
-        def write(self, report):
-            if getattr(report, "name", None) is EventName.INFORMATION:
-                self.pid = int(report.text)
-                threading.Timer(0, cancellation.request).start()
+    def said():
+        return [report.text for report in sink.reports if getattr(report, "name", None) is EventName.INFORMATION]
 
     body = "MessageBox.Show(System.Diagnostics.Process.GetCurrentProcess().Id.ToString()); while (true) { }"
-    sink = StopOnMessage()
-    ran = run(package(c_sharp("Spin", body)), cancellation=cancellation, sink=sink)
+    sink = Recorder()
+    with stopped_once(said) as stop:
+        ran = run(package(c_sharp("Spin", body)), cancellation=stop, sink=sink)
     assert ran.outcome.result is Result.CANCELED
-    assert not psutil.pid_exists(sink.pid)
+    assert not psutil.pid_exists(int(said()[0]))
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kathmandu", None])

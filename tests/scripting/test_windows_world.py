@@ -1,10 +1,5 @@
 """A script sees the same paths and servers as the rest of its package."""
 
-import socket
-
-import pytest
-from aiosmtpd.controller import Controller
-
 from ssisdb.runtime.events import EventName
 from tests.support.packages import (
     ado_net,
@@ -122,22 +117,8 @@ def test_a_recordset_fills_a_data_table_and_a_change_to_it_is_kept(database):
     assert (ran.errors, ran.texts(EventName.INFORMATION), ran.variables["Sum"]) == ([], ["1 2.50 True"], 2)
 
 
-@pytest.fixture
-def mail_server():
-    class Inbox(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(envelope.rcpt_tos)
-            return "250 OK"
-
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    controller = Controller(Inbox(), hostname="127.0.0.1", port=port)
-    controller.start()
-    yield controller
-    controller.stop()
-
-
 def test_mail_goes_to_the_mapped_server(mail_server):
     body = 'new System.Net.Mail.SmtpClient("localhost", 1).Send("etl@example.com", "team@example.com", "Done", "");'
-    ran = run(package(c_sharp("Script", body)), servers={"localhost": f"Server=127.0.0.1,{mail_server.port}"})
-    assert (ran.errors, mail_server.handler) == ([], [["team@example.com"]])
+    mailbox = mail_server()
+    ran = run(package(c_sharp("Script", body)), servers={"localhost": mailbox.mapping})
+    assert (ran.errors, [envelope.rcpt_tos for envelope in mailbox.envelopes]) == ([], [["team@example.com"]])

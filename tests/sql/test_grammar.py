@@ -1,17 +1,15 @@
-"""sql/ under ScriptDom, Microsoft's parser of T-SQL, which the formatter maxdop wraps."""
+"""Our T-SQL under ScriptDom, Microsoft's parser."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from ssisdb.catalog.install import script
 from ssisdb.catalog.sources import SQL_FOLDER
 from ssisdb.connections.batches import code_only
+from tests.support.checkout import ROOT
+from tests.support.scriptdom import unparsed
 
-MAXDOP = Path(sys.executable).parent / "maxdop"
 # The 2016 grammar takes any name for a function. These came with 2017 to 2025.
 NEWER_FUNCTIONS = """
     APPROX_COUNT_DISTINCT APPROX_PERCENTILE_CONT APPROX_PERCENTILE_DISC BASE64_DECODE BASE64_ENCODE BIT_COUNT CONCAT_WS
@@ -22,11 +20,6 @@ NEWER_FUNCTIONS = """
 UNPORTABLE = (
     r"xp_\w+|OPENROWSET|OPENQUERY|CREATE ASSEMBLY|BEGIN DIALOG|TRUSTWORTHY|USE|(master|msdb|tempdb|SSISDB)\.\w+"
 )
-
-
-def unparsed(path, version):
-    checked = subprocess.run([MAXDOP, "--check", "--parser-version", version, path], capture_output=True, text=True)
-    return [line for line in (checked.stdout + checked.stderr).splitlines() if "would be reformatted" not in line]
 
 
 def with_dynamic_sql(text):
@@ -44,6 +37,12 @@ def test_the_install_script_and_every_batch_that_it_executes_parse(tmp_path, ver
     assert any(text.startswith("CREATE SYMMETRIC KEY") for text in texts)
     assert any("CREATE OR ALTER PROCEDURE catalog.run_package" in text for text in texts[1:])
     assert unparsed(tmp_path, version) == []
+
+
+def test_the_named_queries_of_the_dashboard_the_doctor_and_the_import_parse():
+    files = sorted(ROOT.glob("ssisdb/*/queries.sql"))
+
+    assert files and [line for file in files for line in unparsed(file, "2016")] == []
 
 
 def test_the_parser_refuses_what_2016_lacks(tmp_path):

@@ -1,7 +1,6 @@
 """Values keep every digit on the way to the server and back, by the column and by the single value."""
 
 import struct
-import threading
 from contextlib import closing
 from datetime import timedelta, timezone
 from decimal import Decimal
@@ -10,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssisdb.cancellation import Cancellation
 from ssisdb.connections.connection_string import ConnectionString
 from ssisdb.connections.link import Argument, Block, LoadOptions, Parameter
 from ssisdb.connections.sqlserver import decoding
@@ -22,6 +20,7 @@ from ssisdb.datatypes.columns import from_python, to_python
 from ssisdb.datatypes.moments import datetime_at, seventh_digit, time_at, with_seventh_digit
 from ssisdb.errors import Canceled
 from tests.support.named_server import new_database
+from tests.support.waiting import stopped_once
 
 ROW_TOKENS = st.sampled_from([0xD1, 0xD2, 0xD1D1, 0x04D1, 0x00D2])  # bytes that look like the start of a row
 DAYS = st.datetimes().filter(lambda moment: moment.year >= 1753)
@@ -152,12 +151,20 @@ def test_a_query_left_half_read_is_canceled(link):
     assert link.run("SELECT 5").first.rows == [(5,)]
 
 
-def test_a_stop_reaches_a_batch_that_is_never_silent(link, monkeypatch):
-    monkeypatch.setattr(link, "cancellation", Cancellation())
-    threading.Timer(0.2, link.cancellation.request).start()
-    end = "DECLARE @end datetime2 = DATEADD(second, 10, SYSDATETIME())"
-    with pytest.raises(Canceled):
-        link.run(f"{end}; WHILE SYSDATETIME() < @end RAISERROR ('busy', 0, 1) WITH NOWAIT")
+def test_a_stop_reaches_a_batch_that_is_never_silent(database):
+    database.execute("CREATE TABLE begun (n int)")
+    busy = """DECLARE @end datetime2 = DATEADD(second, 60, SYSDATETIME()), @n int = 0
+        WHILE SYSDATETIME() < @end BEGIN
+            RAISERROR ('busy', 0, 1) WITH NOWAIT
+            SET @n += 1
+            IF @n = 100 INSERT begun VALUES (1)
+        END"""
+    with (
+        closing(SqlServerLink(ConnectionString(database.connection_string))) as link,
+        stopped_once(lambda: database.rows("SELECT n FROM begun")) as link.cancellation,
+        pytest.raises(Canceled),
+    ):
+        link.run(busy)
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,12 @@ from decimal import Decimal
 import pytest
 
 from ssisdb import spool
-from ssisdb.cancellation import Cancellation
 from ssisdb.datatypes.moments import ticks_of
 from ssisdb.dtsx.model import Result
 from ssisdb.runtime.events import RowsSent
 from tests.support.flows import Flow
 from tests.support.flows_transforms import aggregate
-from tests.support.running import Recorder
+from tests.support.running import Stopper
 from tests.support.sample_values import TYPES, exactly, sample_values
 
 MEASURES = [
@@ -90,16 +89,11 @@ def test_strings_have_no_maximum():
 
 
 def test_a_stop_ends_the_work_on_spilled_rows(monkeypatch):
-    class Stopper(Recorder):
-        def write(self, report):
-            super().write(report)
-            if type(report) is RowsSent and report.from_component == "Aggregate":
-                cancellation.request()
-
     monkeypatch.setattr(spool, "MEMORY_BYTES", 2000)
-    cancellation, flow = Cancellation(), Flow(batch_rows=100)
+    stopper = Stopper(lambda reports: type(reports[-1]) is RowsSent and reports[-1].from_component == "Aggregate")
+    flow = Flow(batch_rows=100)
     flow.collect(aggregate(flow, flow.rows({"n": "I4"}, [(n,) for n in range(2000)]), [("group", "n")]))
-    result = flow.run(sink=Stopper(), cancellation=cancellation)
+    result = flow.run(sink=stopper, cancellation=stopper.cancellation)
     sent = [report.rows for report in result.reports if type(report) is RowsSent and report.to_component != "Aggregate"]
     assert result.results["Flow"] is Result.CANCELED and 0 < sum(sent) < 200
 

@@ -7,18 +7,12 @@ import pytest
 import xlwt
 from openpyxl.styles import Font
 
-from tests.support.flows import REDIRECT, Flow
-from tests.support.packages import chain, connection, package, result, sql, variable, variable_id
+from tests.support.flows import REDIRECT
+from tests.support.flows_excel import CREATE, PEOPLE, ROWS, excel, load, writing
+from tests.support.packages import chain, package, result, sql, variable, variable_id
 from tests.support.running import run
 
-PEOPLE = {"id": "R8", "name": "WSTR,255", "born": "DATE"}
 CELLS = [["id", "name", "born"], [1, "Zoë", date(2001, 2, 3)], [2, "bob", datetime(1999, 12, 31, 23, 59)]]
-ROWS = [(1.0, "Zoë", datetime(2001, 2, 3)), (2.0, "bob", datetime(1999, 12, 31, 23, 59))]
-
-
-def excel(path, header="YES"):
-    text = f'Provider=Microsoft.ACE.OLEDB.12.0;Data Source={path};Extended Properties="Excel 12.0 XML;HDR={header}";'
-    return connection("book", "EXCEL", text)
 
 
 def save(path, rows, title="Sheet1"):
@@ -28,26 +22,6 @@ def save(path, rows, title="Sheet1"):
         book.active.append(row)
     book.save(path)
     return path
-
-
-def load(path, columns=PEOPLE, *parts, header="YES", on_error=None, kind="ExcelSource", **properties):
-    flow = Flow(batch_rows=2)
-    source = flow.component(kind, "Read", connection="book", **(properties or {"OpenRowset": "Sheet1$"}))
-    output = source.output()
-    for name, type in columns.items():
-        output.column(name, type, external=True, on_error=on_error, on_truncation=on_error)
-    flow.collect(output)
-    flow.collect(source.error_output(columns=columns), "bad")
-    return flow.run(excel(path, header), *parts)
-
-
-def writing(columns, rows, table, external=None):
-    flow = Flow(batch_rows=2)
-    destination = flow.component("ExcelDestination", "Write", connection="book", AccessMode=0, OpenRowset=table)
-    input = destination.input(flow.rows(columns, rows))
-    for name, type in {**columns, **(external or {})}.items():
-        input.column(name, external=(name, type))
-    return flow
 
 
 def values(path, sheet):
@@ -161,9 +135,6 @@ def test_queries(book, query, expected):
 )
 def test_queries_that_cannot_run(book, query, cause):
     assert cause in load(save(book, CELLS), {"x": "WSTR,20"}, AccessMode=2, SqlCommand=query).failure
-
-
-CREATE = "CREATE TABLE `Excel Destination` (\n`id` Double,\n`name` VarChar(255),\n[born] DateTime)"
 
 
 def test_a_table_is_created_filled_counted_dropped_and_created_again(book):

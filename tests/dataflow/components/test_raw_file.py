@@ -42,10 +42,7 @@ def write(file, columns, rows, option=0):
 
 def read(file, columns):
     flow = Flow()
-    output = flow.component("RawSource", FileName=str(file)).output()
-    for name, type in columns.items():
-        output.column(name, type, external=True)
-    flow.collect(output)
+    flow.collect(flow.raw_file(file, columns))
     return flow.run()
 
 

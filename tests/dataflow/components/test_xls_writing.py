@@ -7,7 +7,7 @@ import xlrd
 import xlwt
 
 from ssisdb.connections.xls_records import MAX_RECORD_BYTES, Type, read_records
-from tests.dataflow.components.test_excel import CREATE, PEOPLE, ROWS, excel, load, writing
+from tests.support.flows_excel import CREATE, PEOPLE, ROWS, excel, load, writing
 from tests.support.packages import chain, package, sql
 from tests.support.running import run
 

@@ -19,7 +19,7 @@ def table(database):
     return database
 
 
-def run_command(database, sql, on_error, rows=ROWS, type="I4", **options):
+def commanded(database, sql, on_error, rows=ROWS, type="I4", **options):
     flow = Flow()
     output = command(flow, flow.rows({"n": type}, rows), sql, ["n"], on_error=on_error, **options)
     flow.collect(output)
@@ -43,23 +43,23 @@ STATEMENTS = [
 
 @pytest.mark.parametrize("sql", STATEMENTS)
 def test_nothing_runs_after_the_row_that_fails(table, sql):
-    assert "Row 70:" in run_command(table, sql, FAIL).failure
+    assert "Row 70:" in commanded(table, sql, FAIL).failure
     assert written(table) == ROWS[:69]
 
 
 @pytest.mark.parametrize("sql", STATEMENTS)
 def test_each_refused_row_is_redirected_and_the_rest_run_once_in_order(table, sql):
-    ran = run_command(table, sql, REDIRECT)
+    ran = commanded(table, sql, REDIRECT)
     assert [n for n, _ in ran.rows("bad")] == [69, 139]
     assert written(table) == ran.rows() == [row for row in ROWS if row[0] not in (69, 139)]
 
 
 def test_an_ignored_row_goes_on(table):
-    assert run_command(table, "EXEC add_one ?", IGNORE).rows() == ROWS
+    assert commanded(table, "EXEC add_one ?", IGNORE).rows() == ROWS
 
 
 def test_a_value_that_does_not_fit_its_parameter_stops_at_its_row(table):
-    ran = run_command(table, "EXEC add_one ?", FAIL, [("1",), ("x",), ("3",)], "WSTR,1", types={"n": "I4"})
+    ran = commanded(table, "EXEC add_one ?", FAIL, [("1",), ("x",), ("3",)], "WSTR,1", types={"n": "I4"})
     assert "Row 2, column \"n\", value 'x'" in ran.failure
     assert written(table) == [(1,)]
 
@@ -88,7 +88,7 @@ def test_a_transaction_that_a_failed_row_leaves_open_does_not_swallow_the_next(t
         "CREATE PROC careless @n int AS BEGIN TRAN; INSERT t (n) VALUES (@n);"
         "IF @n = 3 BEGIN RAISERROR('no', 16, 1); RETURN END; COMMIT"
     )
-    ran = run_command(table, "EXEC careless ?", REDIRECT, ROWS[:8])
+    ran = commanded(table, "EXEC careless ?", REDIRECT, ROWS[:8])
     assert written(table) == ran.rows() == [row for row in ROWS[:8] if row != (3,)]
 
 
@@ -116,7 +116,7 @@ COUNTING = "UPDATE [dbo].[c] SET hits += 1, nesting = @@TRANCOUNT + CAST(text AS
     ("on_error", "counted"), [(FAIL, MANY[:150]), (REDIRECT, [row for row in MANY if row[0] % 200 != 150])]
 )
 def test_rows_that_share_a_commit_still_fail_one_by_one(counters, on_error, counted):
-    ran = run_command(counters, COUNTING, on_error, MANY)
+    ran = commanded(counters, COUNTING, on_error, MANY)
     assert "Row 151:" in ran.failure if on_error == FAIL else [n for n, _ in ran.rows("bad")] == [150, 350]
     assert counters.rows("SELECT id, hits FROM c WHERE hits > 0 ORDER BY id") == [(n, 1) for (n,) in counted]
     assert counters.value("SELECT COUNT(DISTINCT nesting) FROM c") == 2  # some did share one
@@ -131,7 +131,7 @@ def test_rows_that_share_a_commit_still_fail_one_by_one(counters, on_error, coun
 )
 def test_rows_share_no_commit_where_a_change_does_more(counters, more):
     counters.execute(more)
-    assert len(run_command(counters, COUNTING, REDIRECT, MANY).rows()) == 398
+    assert len(commanded(counters, COUNTING, REDIRECT, MANY).rows()) == 398
     assert counters.value("SELECT COUNT(DISTINCT nesting) FROM c") == 1
 
 

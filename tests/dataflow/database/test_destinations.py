@@ -58,7 +58,7 @@ def load(database, types, rows, table="t", *, batch_rows=None, **settings):
 
 
 def numbers(database):
-    return [n for (n,) in database.rows("SELECT n FROM t ORDER BY n")]
+    return database.column("SELECT n FROM t ORDER BY n")
 
 
 @pytest.mark.parametrize("type", EXTREMES)

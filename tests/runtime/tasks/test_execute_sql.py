@@ -1,10 +1,8 @@
-import threading
 from datetime import datetime
 from decimal import Decimal
 
 import pytest
 
-from ssisdb.cancellation import Cancellation
 from ssisdb.datatypes.variables import DB_NULL
 from ssisdb.dtsx.model import Result
 from tests.support.flows_database import SAVED, servers
@@ -22,6 +20,7 @@ from tests.support.packages import (
     variable,
 )
 from tests.support.running import run
+from tests.support.waiting import stopped_once
 
 OLEDB, ADO_NET = (lambda: oledb("db", SAVED)), (lambda: ado_net("db", SAVED))
 ODBC = lambda: odbc("db", r"Driver={SQL Server Native Client 11.0};Server=OLD\SQL;Trusted_Connection=yes")  # noqa: E731
@@ -213,16 +212,9 @@ def test_a_timeout_stops_the_query_and_keeps_a_retained_session(execute):
 
 def test_a_stop_cancels_the_running_query(database, execute):
     database.execute("CREATE TABLE t (n int)")
-    cancellation = Cancellation()
-
-    def stop_once_started():
-        while not database.rows("SELECT n FROM t"):
-            pass
-        cancellation.request()
-
-    threading.Thread(target=stop_once_started).start()
     task = sql("Slow", "db", "INSERT t VALUES (1); WAITFOR DELAY '00:05'; INSERT t VALUES (2)")
-    assert execute(task, cancellation=cancellation).results["Slow"] is Result.CANCELED
+    with stopped_once(lambda: database.rows("SELECT n FROM t")) as stop:
+        assert execute(task, cancellation=stop).results["Slow"] is Result.CANCELED
     assert database.rows("SELECT n FROM t") == [(1,)]
 
 

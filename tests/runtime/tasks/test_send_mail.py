@@ -1,50 +1,11 @@
-import socket
 import ssl
-from contextlib import ExitStack
-from email import message_from_bytes, policy
 
 import pytest
 import trustme
-from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from tests.support.packages import expression, file_connection, package, send_mail, smtp_connection, variable
 from tests.support.running import run
-
-
-class Mailbox:
-    def __init__(self):
-        self.envelopes = []
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        if address.startswith("nobody"):
-            return "550 No such user"
-        envelope.rcpt_tos.append(address)
-        return "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.envelopes.append(envelope)
-        return "250 OK"
-
-    def message(self):
-        (envelope,) = self.envelopes
-        return message_from_bytes(envelope.content, policy=policy.default)
-
-
-@pytest.fixture
-def mail_server():
-    def start(**options):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        mailbox = Mailbox()
-        controller = Controller(mailbox, "127.0.0.1", port, server_hostname="localhost", ready_timeout=60, **options)
-        controller.start()
-        running.callback(controller.stop)
-        mailbox.mapping = f"Server=127.0.0.1,{port}"
-        return mailbox
-
-    with ExitStack() as running:
-        yield start
 
 
 def send(mapping, *parts, task=(), paths=None, name="mail.corp", **attributes):
