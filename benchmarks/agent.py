@@ -12,21 +12,18 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.timing import median, seconds, show, show_heading
 from ssisdb.catalog.connection import connect
 from tests.support.packages import assign, ispac, package, variable
 from tests.support.serving import Served
 from tests.support.site_packages import START
+from tests.support.waiting import eventually
 
 CALLERS = 50
 
 
-def seconds(work, *arguments):
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
-
-
 def new_process(_=None):
+    """The least that a process for each execution would cost."""
     subprocess.run([sys.executable, "-c", "import polars, pytds"], check=True)
 
 
@@ -53,43 +50,46 @@ def cpu_seconds(served):
     return sum(sum(member.cpu_times()[:2]) for member in family(served))
 
 
+def idle_share(served, duration):
+    before = cpu_seconds(served)
+    time.sleep(duration)
+    return (cpu_seconds(served) - before) / duration
+
+
+def settle(served):
+    """Its workers are still starting when it says ready, and would slow the baseline down."""
+    eventually(lambda: idle_share(served, 0.5) < 0.05)
+
+
 def megabytes(served):
     return sum(member.memory_info().rss for member in family(served)) / 2**20
 
 
-def show(work, ours, theirs, unit, target):
-    print(f"{work:<44}{ours:>9.3f}{theirs:>9.3f} {unit:<6}{ours / theirs:>7.2f}  {target}", flush=True)
+def show_milliseconds(work, ours, process, target=""):
+    show(work, ours * 1000, "a new process", process * 1000, target, "ms")
 
 
 def measure(served, connection, scale, memory):
-    baseline = statistics.median(seconds(new_process) for _ in range(7))
-    show(
-        "create and synchronous start, median",
-        statistics.median(seconds(execute, connection) for _ in range(100)),
-        baseline,
-        "s",
-        "<= 0.2",
-    )
+    settle(served)
+    baseline = median(7, new_process)
+    show_milliseconds("create and synchronous start, median", median(100, execute, connection), baseline, "<= 0.2")
 
     idle, after_idle, used = 12 / scale, [], 0.0
     for _ in range(5):
-        before = cpu_seconds(served)
-        time.sleep(idle)
-        used += cpu_seconds(served) - before
+        used += idle_share(served, idle) * idle
         after_idle.append(seconds(execute, connection))
-    show(f"  after {idle:.0f} idle seconds", statistics.median(after_idle), baseline, "s", "<= 0.2")
-    show("idle CPU, against one core", used, idle * 5, "s", "<= 0.03")
+    show_milliseconds(f"  after {idle:.0f} idle seconds", statistics.median(after_idle), baseline, "<= 0.2")
+    show("idle CPU", used, "one core", idle * 5, "<= 0.03")
 
     with ThreadPoolExecutor(os.cpu_count()) as cores:
         processes = 20 / seconds(lambda: list(cores.map(new_process, range(20))))
     count = 1000 // scale
-    show(
-        f"{count:,} executions from {CALLERS} callers", count / seconds(flood, served, count), processes, "a s", ">= 5"
-    )
+    rate = count / seconds(flood, served, count)
+    show(f"{count:,} executions from {CALLERS} callers", rate, "new processes", processes, ">= 5", "/s")
     if memory:
         before = megabytes(served)
         flood(served, 10 * count)
-        show(f"memory after {10 * count:,} more, against before", megabytes(served), before, "MB", "flat")
+        show(f"memory after {10 * count:,} more", megabytes(served), "before", before, "flat", "MB")
 
     once = """SELECT COUNT(*) FROM catalog.executions AS e WHERE status <> 7
         OR (SELECT COUNT(*) FROM catalog.executable_statistics AS s WHERE s.execution_id = e.execution_id) <> 2"""
@@ -106,7 +106,7 @@ def main():
         connection.execute(
             "EXEC catalog.create_folder N'F'; EXEC catalog.deploy_project N'F', N'P', @file", file=project
         )
-        print(f"{'':<44}{'ssisdb':>9}{'baseline':>9}{'ratio':>14}  target")
+        show_heading()
         measure(served, connection, 4 if options.quick else 1, options.memory)
 
 

@@ -17,8 +17,6 @@ apart, with the batches that name what it would have created.
 
 import argparse
 import re
-import subprocess
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -28,6 +26,8 @@ import pytds
 from benchmarks.babelfish_expected import UNMAPPED_ERROR, Batch, batches, same_rows, suites
 from ssisdb.localserver.errors import NotSupported
 from ssisdb.localserver.server import LocalServer
+from tests.support import scriptdom
+from tests.support.server import result_sets
 
 TARGET = 0.9
 PASSWORD = "Bench-Passw0rd"
@@ -76,27 +76,14 @@ _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
 _SKIPPED_SUITES = re.compile(r"crash|fuzz|auth|cve|inject|[-_]before[-_]|parallel", re.IGNORECASE)
 
 
-def rejected_by_microsoft(listed: list[Batch], folder: Path) -> set[int]:
-    folder.mkdir()
-    for number, batch in enumerate(listed):
-        (folder / f"{number}.sql").write_text(batch.text)
-    command = [str(Path(sys.executable).with_name("maxdop")), "--check", "--parser-version", "2022", str(folder)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    return {int(number) for number in re.findall(r"(\d+)\.sql: could not be parsed", done.stdout + done.stderr)}
-
-
 def answer(connection: pytds.Connection, text: str) -> tuple[list[list[tuple]], tuple[int, str] | None]:
     results = []
     with connection.cursor() as cursor:
         try:
             cursor.execute(text)
-            read = None  # pytds keeps a result's description until the next result
-            while True:
-                if cursor.description and cursor.description is not read:
-                    read = cursor.description
-                    results.append([tuple(row) for row in cursor.fetchall()])
-                if not cursor.nextset():
-                    return results, None
+            for rows in result_sets(cursor):
+                results.append([tuple(row) for row in rows.fetchall()])
+            return results, None
         except pytds.DatabaseError as error:
             first = cursor.messages and next((each for _, each in cursor.messages if each.severity > 10), None)
             while _has_more(cursor):
@@ -144,7 +131,7 @@ def is_too_lax(batch: Batch, error: tuple[int, str] | None) -> bool:
 
 def run_suite(files: list[Path], folder: Path, log) -> Counter:
     listed = [batch for file in files for batch in batches(file)]
-    rejected = rejected_by_microsoft(listed, folder / "batches")
+    rejected = scriptdom.rejected((batch.text for batch in listed), folder)
     created = {name.lower() for batch in listed for name in _CREATED.findall(batch.text)}
     tally, tainted, invalid = Counter(), set(), set()
     with LocalServer(folder / "data", 0, PASSWORD) as server:

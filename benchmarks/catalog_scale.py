@@ -3,13 +3,12 @@
 It runs on SSISDB_TEST_SERVER if that is set, and else on a new local server.
 """
 
-import argparse
 import os
 import statistics
 import tempfile
-import time
 from contextlib import ExitStack
 
+from benchmarks.timing import is_quick, seconds
 from tests.support.catalog import Host, InstalledCatalog, running_agent
 from tests.support.packages import assign, chain, package, parameter, variable
 from tests.support.server import Server
@@ -83,10 +82,8 @@ def start(catalog, caller):
 
 
 def read(catalog, caller):
-    assert (
-        len(caller.rows("SELECT * FROM catalog.event_messages WHERE operation_id = @id", id=catalog.model))
-        >= MESSAGES_EACH
-    )
+    messages = caller.rows("SELECT * FROM catalog.event_messages WHERE operation_id = @id", id=catalog.model)
+    assert len(messages) >= MESSAGES_EACH
 
 
 def medians(work, pairs, repeats):
@@ -94,16 +91,12 @@ def medians(work, pairs, repeats):
     times = [[] for _ in pairs]
     for _ in range(repeats):
         for taken, pair in zip(times, pairs, strict=True):
-            began = time.perf_counter()
-            work(*pair)
-            taken.append(time.perf_counter() - began)
+            taken.append(seconds(work, *pair))
     return [statistics.median(taken) * 1000 for taken in times]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    executions = 5_000 if parser.parse_args().quick else 100_000
+    executions = 5_000 if is_quick(__doc__) else 100_000
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         named = os.environ.get("SSISDB_TEST_SERVER")

@@ -3,13 +3,13 @@
 The baseline of each is the same package at a tenth of the size, so a ratio of 1 is linear growth.
 """
 
-import argparse
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.timing import is_quick, seconds
 from ssisdb.catalog.client import Catalog
-from ssisdb.runtime.events import Sink
+from ssisdb.dtsx.model import Result
+from ssisdb.runtime.events import Finished, Sink
 from tests.support.packages import (
     assign,
     chain,
@@ -26,8 +26,15 @@ from tests.support.running import run
 from tests.support.serving import Served
 
 
-class Silent(Sink):
-    reports = ()
+class Successes(Sink):
+    """Wants no event, and keeps only the path of each executable that succeeds."""
+
+    def __init__(self):
+        self.reports = []
+
+    def write(self, report):
+        if isinstance(report, Finished) and report.result is Result.SUCCESS:
+            self.reports.append(report.source.execution_path)
 
 
 def counters(size):
@@ -78,29 +85,34 @@ SHAPES = {
 }
 
 
-def milliseconds_each(work, size):
-    began = time.perf_counter()
-    assert work().succeeded
-    return (time.perf_counter() - began) * 1000 / size
-
-
 def measure(name, shape, size, folder, catalog):
     texts = {count: shape(count, folder) for count in (size, size * 10)}
     catalog.deploy(ispac("P", {f"{count}.dtsx": text for count, text in texts.items()}), "F")
+    # How to run a package, and how many executables succeeded in that run.
     ways = {
-        "direct": lambda count: run(texts[count], paths={r"C:\Data": folder}, sink=Silent()),
-        "catalog": lambda count: catalog.run(f"F/P/{count}.dtsx"),
+        "direct": (
+            lambda count: run(texts[count], paths={r"C:\Data": folder}, sink=Successes()),
+            lambda ran: len(ran.reports),
+        ),
+        "catalog": (
+            lambda count: catalog.run(f"F/P/{count}.dtsx"),
+            lambda ran: sum(row.execution_result == 0 for row in catalog.statistics(ran.execution_id)),
+        ),
     }
-    for way, work in ways.items():
-        work(size)
-        small, large = (milliseconds_each(lambda work=work, count=count: work(count), count) for count in texts)
+    for way, (work, successes) in ways.items():
+        for count in texts:  # Both sizes are timed warm.
+            ran = work(count)
+            assert ran.succeeded and successes(ran) > count
+        small, large = (seconds(succeed, work, count) * 1000 / count for count in texts)
         print(f"{name:<26}{way:<9}{small:>9.3f}{large:>9.3f}{large / small:>7.2f}", flush=True)
 
 
+def succeed(work, count):
+    assert work(count).succeeded
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    size = 100 if parser.parse_args().quick else 500
+    size = 100 if is_quick(__doc__) else 500
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with (

@@ -1,10 +1,10 @@
 """The dashboard's pages on a year of executions, against the same pages on a catalog with one."""
 
-import argparse
 import tempfile
 from contextlib import ExitStack
 
 from benchmarks.catalog_scale import fill, medians, prepare
+from benchmarks.timing import is_quick
 from tests.support.catalog import Host
 from tests.support.dashboard import Visitor, running_dashboard
 from tests.support.server import Server
@@ -30,13 +30,12 @@ PAGES = {
 
 
 def fetch(visitor, path):
-    assert visitor.get(path).status == 200
+    page = visitor.get(path)
+    assert (page.status, page.url) == (200, visitor.url + path)  # not the sign-in page
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    executions = 5_000 if parser.parse_args().quick else 100_000
+    executions = 5_000 if is_quick(__doc__) else 100_000
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         host = Host(stack.enter_context(Server(f"{home}/data")).connection_string())

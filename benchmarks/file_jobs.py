@@ -41,6 +41,10 @@ def sales(rows, bad_share=0.001):
     )
 
 
+def good_rows(sales):
+    return sales.filter(pl.all_horizontal(pl.col("^quantity.*$") != "n/a")).height
+
+
 def products():
     return pl.DataFrame({"product": range(_PRODUCTS), "category": [f"Category {n % 40}" for n in range(_PRODUCTS)]})
 
@@ -76,9 +80,9 @@ def sales_package(folder):
     small = split.output("Small", synchronous=tested, exclusionGroup=1, IsDefaultOut=True)
     flow.write_file(large, folder / "large.csv", columns=["id", "day", "name", "category", "amount"], delimiter="|")
 
-    aggregate = flow.component("Aggregate")
-    aggregate.input(small, ["category", "amount"])
-    totals = aggregate.output()
+    grouping = flow.component("Aggregate")
+    grouping.input(small, ["category", "amount"])
+    totals = grouping.output()
     totals.column("category", PRODUCTS["category"], AggregationColumnId=small["category"], AggregationType=0)
     totals.column("amount", "NUMERIC,38,2", AggregationColumnId=small["amount"], AggregationType=4)
     totals.column("rows", "UI8", AggregationType=2)

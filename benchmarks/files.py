@@ -10,14 +10,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 import psutil
-from lxml import etree
 
 from benchmarks import file_jobs
 from benchmarks.file_jobs import SALES
+from benchmarks.timing import best, show, show_heading
 from tests.support import packages
 from tests.support.flows import Flow
 from tests.support.running import run
@@ -50,22 +51,20 @@ def baseline(name, folder):
     return process("benchmarks.file_baselines", name, folder)
 
 
-def seconds(work, *arguments, **keywords):
-    """The CPU time of the better of two runs in this process."""
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        result = work(*arguments, **keywords)
-        times.append(time.process_time() - start)
-        assert getattr(result, "succeeded", True), result
-    return min(times)
+def succeed(package):
+    ran = run(package)
+    assert ran.succeeded, ran
 
 
-def show(work, ours, against, theirs, target="", unit="s"):
-    print(
-        f"{work:<40}{ours:>8.2f} {unit:<3} {against:<22}{theirs:>8.2f} {unit:<3}{ours / theirs:>7.2f}  {target}",
-        flush=True,
-    )
+def cpu_seconds(work, *arguments):
+    """The better of two runs in this process."""
+    return best(2, work, *arguments, clock=time.process_time)
+
+
+def lines_in(file):
+    """A redirected row keeps its own line ending, so blank lines do not count."""
+    with file.open("rb") as lines:
+        return sum(not line.isspace() for line in lines)
 
 
 def sales(folder, scale):
@@ -73,21 +72,23 @@ def sales(folder, scale):
     file_jobs.sales(rows).write_csv(folder / "sales.csv", line_terminator="\r\n")
     file_jobs.products().write_csv(folder / "products.csv")
 
-    def outputs():
-        return hash((folder / "large.csv").read_bytes()), sorted((folder / "totals.csv").read_text().splitlines())
+    def take_outputs():
+        large, totals, bad = files = [folder / f"{name}.csv" for name in ("large", "totals", "bad")]
+        taken = hash(large.read_bytes()), sorted(totals.read_text().splitlines()), lines_in(bad)
+        for file in files:
+            file.unlink()
+        return taken
 
-    ours, theirs = [], []
+    ours, theirs = [], {"Polars": [], "pandas": []}
     for _ in range(3):
         ours.append(product(folder, file_jobs.sales_package(folder)))
-        written = outputs()
-        theirs.append(baseline("polars_sales", folder))
-        assert outputs() == written, "the results differ"
-    work = f"{rows:,} rows through five components"
-    show(work, min(ours)[0], "Polars", min(theirs)[0], "<= 1.5")
-    show("  in CPU time", min(ours)[1], "Polars", min(theirs)[1])
-    pandas = baseline("pandas_sales", folder)
-    show(work, min(ours)[0], "pandas", pandas[0], "<= 0.33")
-    show("  in CPU time", min(ours)[1], "pandas", pandas[1])
+        written = take_outputs()
+        for library, runs in theirs.items():
+            runs.append(baseline(f"{library.lower()}_sales", folder))
+            assert take_outputs() == written, f"the results of {library} differ"
+    for library, target in ("Polars", "<= 1.5"), ("pandas", "<= 0.33"):
+        show(f"{rows:,} rows through five components", min(ours)[0], library, min(theirs[library])[0], target)
+        show("  in CPU time", min(ours)[1], library, min(theirs[library])[1])
 
 
 def loop(folder, scale):
@@ -96,9 +97,17 @@ def loop(folder, scale):
         (folder / name).mkdir()
     for number, rows in enumerate(file_jobs.sales(files * 300, 0).iter_slices(300)):
         rows.write_csv(folder / "in" / f"{number:04}.csv", line_terminator="\r\n")
-    ours = product(folder, file_jobs.loop_package(folder))
-    assert sum(file.read_text().count("\n") for file in (folder / "out").iterdir()) == files * 301
+
+    def take_outputs():
+        """Each side writes into an empty folder."""
+        taken = {file.name: file.read_text() for file in (folder / "out").iterdir()}
+        for name in taken:
+            (folder / "out" / name).unlink()
+        return taken
+
+    ours, written = product(folder, file_jobs.loop_package(folder)), take_outputs()
     theirs = baseline("pandas_loop", folder)
+    assert len(written) == files and take_outputs() == written, "the results differ"
     show(f"Foreach over {files:,} files of 300 rows", ours[0], "pandas loop", theirs[0], "<= 5")
     show("  in CPU time", ours[1], "pandas loop", theirs[1])
 
@@ -106,13 +115,16 @@ def loop(folder, scale):
 def memory(folder, scale):
     rows, peaks, spilling = 1_000_000, [], []  # Fewer rows would not fill the flow's few batches.
     part = file_jobs.sales(rows)
+    good = file_jobs.good_rows(part)
     for times in (1, 10):
         with (folder / "in.csv").open("wb") as file:
             for number in range(times):
                 part.with_columns(pl.col("id") + number * rows).write_csv(file, include_header=not number)
         peaks.append(product(folder, file_jobs.copy_package(folder / "in.csv", folder / "out.csv"))[2])
+        assert lines_in(folder / "out.csv") == good * times + 1
         if scale == 1:
             spilling.append(product(folder, file_jobs.blocking_package(folder / "in.csv", folder / "out.csv"))[2])
+            assert lines_in(folder / "out.csv") == good * times + 1
     show(f"peak memory, {rows * 10:,} rows", peaks[1], f"{rows:,} rows", peaks[0], "<= 1.2, and < 600 MB", "MB")
     if spilling:
         show("  through Sort and Aggregate", spilling[1], f"{rows:,} rows", spilling[0], "bounded", "MB")
@@ -121,7 +133,7 @@ def memory(folder, scale):
 def layouts(folder, scale):
     """Each against a plain file of as many fields or bytes."""
     rows = 500_000 // scale
-    plain = file_jobs.sales(rows)
+    plain, half_bad = file_jobs.sales(rows), file_jobs.sales(rows, 0.5)
     accented = plain.with_columns(pl.col("customer").str.replace("Customer", "Société"))
     widths = [8, 10, 5, 3, 6, 22]
     padded = [pl.col(name).cast(pl.String).str.pad_start(width) for name, width in zip(SALES, widths, strict=True)]
@@ -176,23 +188,41 @@ def layouts(folder, scale):
             {"written": {"Format": "RaggedRight", "widths": widths}},
         ),
         "prices as floats": (plain.write_csv(), "ascii", {"columns": SALES | {"price": "R8"}}),
-        "half the rows are errors": (file_jobs.sales(rows, 0.5).write_csv(), "ascii", {}),
+        "half the rows are errors": (half_bad.write_csv(), "ascii", {}),
+    }
+    good = {
+        "plain": file_jobs.good_rows(plain),
+        "strings of 2,000 characters": file_jobs.good_rows(long),
+        "300 columns": file_jobs.good_rows(wide),
+        "half the rows are errors": file_jobs.good_rows(half_bad),
     }
     times = {}
     for name, (text, encoding, options) in cases.items():
         (folder / "in.csv").write_bytes(text.encode(encoding))
-        times[name] = seconds(run, file_jobs.copy_package(folder / "in.csv", folder / "out.csv", **options))
+        times[name] = cpu_seconds(succeed, file_jobs.copy_package(folder / "in.csv", folder / "out.csv", **options))
+        written = (folder / "out.csv").read_text("utf-16" if name == "writing UTF-16" else "latin-1")
+        rows_written = written.replace(",\nInc.", "").count("\n") - 1
+        assert rows_written == good.get(name, good["plain"]), name
         if name != "plain":
             show(name, times[name], "the plain file", times["plain"], "<= 3")
 
 
 def documents(folder, scale):
+    """Both sides go from file to file."""
     import pandas as pd
 
     rows = file_jobs.sales(50_000 // scale, 0)
     rows.write_csv(folder / "in.csv")
-    frame, book, document = pd.read_csv(folder / "in.csv", parse_dates=["day"]), folder / "a.xlsx", folder / "a.xml"
+    book, document, out = folder / "a.xlsx", folder / "a.xml", folder / "out.csv"
     manager = packages.connection("book", "EXCEL", f"Data Source={book};")
+
+    def compare(work, ours, libraries, theirs, result):
+        """Each side's `result` has every row."""
+        times = []
+        for side in theirs, ours:
+            times.append(cpu_seconds(side))
+            assert result()[["id", "customer"]].values.tolist() == list(map(list, rows["id", "customer"].rows()))
+        show(f"{rows.height:,} rows {work}", times[1], libraries, times[0], "<= 3")
 
     flow = Flow()
     cells = flow.component("ExcelDestination", connection="book", OpenRowset="Sheet1$").input(
@@ -200,46 +230,38 @@ def documents(folder, scale):
     )
     for name in SALES:
         cells.column(name, external=True)
+    pd.DataFrame(columns=list(SALES)).to_excel(book, index=False)
+    template, exporting = book.read_bytes(), flow.package(manager)
 
     def export():
-        frame.head(0).to_excel(book, index=False)
-        return flow.run(manager)
+        book.write_bytes(template)
+        succeed(exporting)
 
-    theirs = seconds(frame.to_excel, folder / "b.xlsx", index=False)
-    show(f"{rows.height:,} rows to Excel", seconds(export), "pandas and XlsxWriter", theirs, "<= 3")
+    def export_by_hand():
+        pd.read_csv(folder / "in.csv", parse_dates=["day"]).to_excel(book, index=False)
 
-    def reading(kind, **settings):
+    def read_book():
+        return pd.read_excel(book, engine="calamine")
+
+    compare("to Excel", export, "pandas and XlsxWriter", export_by_hand, read_book)
+
+    def take_output():
+        written = pd.read_csv(out, sep="|")
+        out.unlink()
+        return written
+
+    def reading(work, libraries, read_by_hand, kind, **settings):
         flow = Flow()
         output = flow.component(kind, **settings).output("row")
         for name, type in SALES.items():
             output.column(name, type, external=True)
-        flow.write_file(output, folder / "out.csv", delimiter="|")
-        taken = seconds(flow.run, manager)
-        assert (folder / "out.csv").read_text().count("\n") == rows.height + 1
-        return taken
+        flow.write_file(output, out, delimiter="|")
+        ours = partial(succeed, flow.package(manager))
+        compare(work, ours, libraries, lambda: read_by_hand().to_csv(out, sep="|", index=False), take_output)
 
-    theirs = seconds(pd.read_excel, book, engine="calamine")
-    show(
-        f"{rows.height:,} rows from Excel",
-        reading("ExcelSource", connection="book", OpenRowset="Sheet1$"),
-        "pandas and calamine",
-        theirs,
-        "<= 3",
-    )
-    root = etree.Element("rows")
-    for values in rows.iter_rows():
-        row = etree.SubElement(root, "row")
-        for name, value in zip(SALES, values, strict=True):
-            etree.SubElement(row, name).text = str(value)
-    document.write_bytes(etree.tostring(root))
-    theirs = seconds(pd.read_xml, document)
-    show(
-        f"{rows.height:,} rows from XML",
-        reading("XmlSourceAdapter", XMLData=str(document)),
-        "pandas and lxml",
-        theirs,
-        "<= 3",
-    )
+    reading("from Excel", "pandas and calamine", read_book, "ExcelSource", connection="book", OpenRowset="Sheet1$")
+    pd.read_csv(folder / "in.csv").to_xml(document, index=False, pretty_print=False)
+    reading("from XML", "pandas and lxml", lambda: pd.read_xml(document), "XmlSourceAdapter", XMLData=str(document))
 
 
 def main():
@@ -248,7 +270,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="a tenth of the rows")
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_args()
-    print(f"{'work':<40}{'ssisdb':>8}     {'baseline':<34}{'ratio':>7}  target")
+    show_heading()
     for name in arguments.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder), 10 if arguments.quick else 1)

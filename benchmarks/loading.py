@@ -10,11 +10,11 @@ from pathlib import Path
 
 from lxml import etree
 
+from benchmarks.timing import seconds
 from ssisdb.dtsx.load import parse_package
 from tests.support import packages
+from tests.support.checkout import SHARED
 from tests.support.flows import Flow
-
-CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
 
 def generated(count):
@@ -28,14 +28,12 @@ def generated(count):
     return packages.package(parts).encode()
 
 
-def best(work, repeats):
-    times = []
-    for _ in range(repeats):
+def milliseconds(repeats, work, *arguments):
+    def once():
         gc.collect()
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times) * 1000
+        return seconds(work, *arguments, clock=time.process_time)
+
+    return min(once() for _ in range(repeats)) * 1000
 
 
 def main():
@@ -46,13 +44,13 @@ def main():
     inputs = {file.name: (file.read_bytes(), "") for file in arguments.files}
     if not inputs:
         inputs = {f"{count} generated flows": (generated(count), "") for count in (1, 300)}
-        if largest := max(CORPUS.rglob("*.dtsx"), key=lambda file: file.stat().st_size, default=None):
+        if largest := max(SHARED.glob("corpus/**/*.dtsx"), key=lambda file: file.stat().st_size, default=None):
             inputs[largest.name] = largest.read_bytes(), "<= 5"
     repeats = 3 if arguments.quick else 15
     print(f"{'package':<28}{'MB':>6}{'load ms':>10}{'lxml ms':>10}{'ratio':>7}  target")
     for name, (data, target) in inputs.items():
-        ours = best(lambda data=data, name=name: parse_package(data, name), repeats)
-        bare = best(lambda data=data: etree.fromstring(data), repeats)
+        ours = milliseconds(repeats, parse_package, data, name)
+        bare = milliseconds(repeats, etree.fromstring, data)
         print(f"{name:<28}{len(data) / 1e6:>6.2f}{ours:>10.2f}{bare:>10.2f}{ours / bare:>7.1f}  {target}")
 
 

@@ -1,16 +1,18 @@
 """How soon the catalog shows a fault, a stop or a message: python -m benchmarks.reactions [--quick]"""
 
-import argparse
 import os
 import signal
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.timing import is_quick
+from ssisdb.settings import Settings
 from tests.support.site import CANCELED, ENDED_UNEXPECTEDLY, Site
 from tests.support.waiting import eventually
 
-DEFAULT_LEASE_SECONDS = 15
+DEFAULTS = {"lease_seconds": Settings().lease_seconds, "poll_seconds": Settings().poll_seconds}  # A Site's are shorter.
+BUSY_SECONDS = 1  # before a stop, so that it meets a backlog of rows or messages
 NEWEST_AGE = """SELECT TOP (1) DATEDIFF(ms, message_time, SYSDATETIMEOFFSET()) FROM catalog.operation_messages
 WHERE operation_id = @id ORDER BY operation_message_id DESC"""
 
@@ -22,11 +24,15 @@ def seconds_to(site, execution, status, fault):
     return time.perf_counter() - began
 
 
+def stop(site, execution):
+    return seconds_to(site, execution, CANCELED, lambda: site.execute("EXEC catalog.stop_operation @id", id=execution))
+
+
 def stopped(site, package):
     execution = site.start(package)
     site.process_id(execution)
-    time.sleep(1)
-    return seconds_to(site, execution, CANCELED, lambda: site.execute("EXEC catalog.stop_operation @id", id=execution))
+    time.sleep(BUSY_SECONDS)
+    return stop(site, execution)
 
 
 def killed_worker(site):
@@ -38,7 +44,7 @@ def killed_worker(site):
 def killed_agent(site):
     execution, _ = site.start_gated()
     runner = site.agents[-1]
-    site.agent(lease_seconds=DEFAULT_LEASE_SECONDS)
+    site.agent(**DEFAULTS)
     return seconds_to(site, execution, ENDED_UNEXPECTEDLY, runner.kill)
 
 
@@ -46,19 +52,17 @@ def message_delay(site):
     execution = site.start("Query")
     eventually(lambda: ("OnPreExecute", r"\Package\Query") in site.events(execution))
     age = site.value(NEWEST_AGE, id=execution) / 1000
-    seconds_to(site, execution, CANCELED, lambda: site.execute("EXEC catalog.stop_operation @id", id=execution))
+    stop(site, execution)
     return age
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    runs = 1 if parser.parse_args().quick else 3
+    runs = 1 if is_quick(__doc__) else 3
     with tempfile.TemporaryDirectory() as folder:
         site = Site(Path(folder))
         try:
             site.furnish()
-            site.agent(lease_seconds=DEFAULT_LEASE_SECONDS)
+            site.agent(**DEFAULTS)
             print(f"{f'slowest of {runs}':<36}{'seconds':>8}{'limit':>7}{'ratio':>7}")
             for name, limit, measure in [
                 ("a message becomes visible", 0.5, lambda: message_delay(site)),

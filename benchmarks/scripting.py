@@ -6,11 +6,11 @@ It runs none of them.
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks import file_jobs
-from benchmarks.files import show
+from benchmarks.files import succeed
+from benchmarks.timing import best, show, show_heading
 from ssisdb.dtsx.details import Script
 from ssisdb.dtsx.load import load_package, load_project
 from ssisdb.errors import SsisError
@@ -19,7 +19,6 @@ from ssisdb.scripting.toolchain import find_toolchain
 from ssisdb.settings import Settings
 from tests.support.flows import Flow
 from tests.support.packages import assign, for_loop, package, variable
-from tests.support.running import run
 from tests.support.scripts import ScriptComponent, c_sharp
 
 # The input that it reads, the type that it gives, and one line in each language.
@@ -32,13 +31,7 @@ LINES = {
 
 def seconds(text):
     """The better of two runs, by the clock: Mono works in another process."""
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        ran = run(text)
-        times.append(time.perf_counter() - start)
-        assert ran.succeeded, ran
-    return min(times)
+    return best(2, succeed, text)
 
 
 def file_to_file(folder, line, scripted):
@@ -102,6 +95,7 @@ def main():
     if arguments.real:
         real(arguments.real)
         return
+    show_heading()
     for count in (1, 1_000 if arguments.quick else 10_000):
         tasks(count)
     with tempfile.TemporaryDirectory() as folder:
