@@ -1,6 +1,7 @@
 """Reads a deployed .ispac into the rows of the catalog. It parses what a user sent, so a worker process runs it."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,7 @@ from ssisdb.catalog.connection_parameters import connection_parameters, without_
 from ssisdb.catalog.reports import to_json
 from ssisdb.catalog.values import LONGEST_TEXT, value_text
 from ssisdb.catalog.work import Deployment, Described
-from ssisdb.dtsx.files import ProjectFiles, ispac_files
+from ssisdb.dtsx.files import ispac_files
 from ssisdb.dtsx.ispac import write_ispac
 from ssisdb.dtsx.load import without_secrets
 from ssisdb.dtsx.model import Connection, Executable, Package, Parameter, Project
@@ -45,12 +46,14 @@ def describe(deployment: Deployment) -> Described:
 
     warnings: list[str] = []
     packages = [_package(project, name, warnings) for name in project.packages]
+    of_project = [] if files.manifest is None else files.manifest.findall(f"*/{SSIS}ProjectConnectionParameters")
+    metadata = _metadata(files.manifest)
     owners: list[tuple[ObjectType, str, Project | Package]] = [(ObjectType.PROJECT, project.name, project)]
     owners += [(ObjectType.PACKAGE, package.file_name, package) for package in packages]
     parameters = [
         _parameter_row(scope, name, parameter)
         for scope, name, owner in owners
-        for parameter in _parameters(owner, files, name if scope is ObjectType.PACKAGE else None, warnings)
+        for parameter in _parameters(owner, of_project if owner is project else metadata[name.casefold()], warnings)
     ]
     secret = any(_holds_secrets(owner) for _, _, owner in owners)
     return Described(
@@ -105,10 +108,8 @@ def _guid(text: str) -> str:
         return str(uuid.UUID(int=0))
 
 
-def _parameters(
-    owner: Project | Package, files: ProjectFiles, package_name: str | None, warnings: list[str]
-) -> Iterator[Parameter]:
-    listed = list(_listed(files.manifest, package_name))
+def _parameters(owner: Project | Package, in_manifest: list[Element], warnings: list[str]) -> Iterator[Parameter]:
+    listed = list(_listed(in_manifest))
     of_connections = [each for connection in owner.connections for each in connection_parameters(connection, listed)]
     for parameter in (*owner.parameters, *of_connections):
         if len(parameter.name) <= _LONGEST_PARAMETER_NAME:
@@ -117,21 +118,18 @@ def _parameters(
             warnings.append(f"{parameter.name} cannot be set: its name is over {_LONGEST_PARAMETER_NAME} characters.")
 
 
-def _listed(manifest: Element | None, package_name: str | None) -> Iterator[Parameter]:
-    if manifest is None:
-        return
-    if package_name is None:
-        places = manifest.findall(f"*/{SSIS}ProjectConnectionParameters")
-    else:
-        places = _metadata(manifest, package_name)
+def _listed(places: list[Element]) -> Iterator[Parameter]:
     for element in (element for place in places for element in place.iter(SSIS + "Parameter")):
         with suppress(Malformed, SsisError):  # A property of a type that the catalog has no name for.
             yield read_project_parameter(element)
 
 
-def _metadata(manifest: Element, package_name: str) -> list[Element]:
-    every = manifest.iterfind(f"*/{SSIS}PackageInfo/{SSIS}PackageMetaData")
-    return [metadata for metadata in every if metadata.get(SSIS + "Name", "").casefold() == package_name.casefold()]
+def _metadata(manifest: Element | None) -> defaultdict[str, list[Element]]:
+    """What the manifest says of each package, by its folded name."""
+    found = defaultdict(list)
+    for metadata in () if manifest is None else manifest.iterfind(f"*/{SSIS}PackageInfo/{SSIS}PackageMetaData"):
+        found[metadata.get(SSIS + "Name", "").casefold()].append(metadata)
+    return found
 
 
 def _parameter_row(scope: ObjectType, object_name: str, parameter: Parameter) -> _Row:
@@ -172,10 +170,11 @@ def _with_packages(stream: bytes, packages: Sequence[tuple[str, bytes]]) -> byte
     manifest = files.manifest
     fresh = ispac_files(write_ispac(replace(files, packages=added, built=False), None), _STREAM, None).manifest
     assert manifest is not None and fresh is not None
+    old_metadata, new_metadata = _metadata(manifest), _metadata(fresh)
     for name in added:
-        for outdated in _metadata(manifest, name):
+        for outdated in old_metadata[name.casefold()]:
             _child(_child(manifest, "DeploymentInfo"), "PackageInfo").remove(outdated)
-        _child(_child(manifest, "DeploymentInfo"), "PackageInfo").extend(_metadata(fresh, name))
+        _child(_child(manifest, "DeploymentInfo"), "PackageInfo").extend(new_metadata[name.casefold()])
         if name not in files.packages:
             etree.SubElement(
                 _child(manifest, "Packages"), SSIS + "Package", {SSIS + "Name": name, SSIS + "EntryPoint": "1"}
