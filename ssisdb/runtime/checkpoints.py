@@ -36,7 +36,8 @@ class Checkpoint:
         self.file = file
         self._root = root
         self._saving = saving
-        self._finished: set[str] = set()
+        self._finished: dict[str, None] = {}  # in order
+        self._slots = _variables(root)
         self._lock = threading.Lock()
 
     def finished(self, node: Node) -> bool:
@@ -45,7 +46,7 @@ class Checkpoint:
     def record(self, node: Node) -> None:
         if self._saving and _can_be_skipped(node):
             with self._lock:
-                self._finished.add(node.definition.path)
+                self._finished[node.definition.path] = None
                 self._write()
 
     def discard(self) -> None:
@@ -66,8 +67,8 @@ class Checkpoint:
             raise SsisError(f"A later release of ssisdb wrote the checkpoint file {self.file}. Upgrade to read it.")
         if package_id != self._root.definition.id:
             raise SsisError(f"The checkpoint file {self.file} belongs to another package, {package_id}.", 0xC0016027)
-        self._finished = set(finished)
-        for path, slot in _variables(self._root).items():
+        self._finished = dict.fromkeys(finished)
+        for path, slot in self._slots.items():
             if path in values:
                 slot.stored = parse_value(values[path], slot.type)
         self._root.information(f"The package restarted from checkpoint file {self.file}.", 0x40016046)
@@ -76,14 +77,14 @@ class Checkpoint:
         content = {
             "format": FORMAT_VERSION,
             "package": self._root.definition.id,
-            "finished": sorted(self._finished),
-            "variables": {path: _exact_text(slot.stored) for path, slot in _variables(self._root).items()},
+            "finished": list(self._finished),
+            "variables": {path: _exact_text(slot.stored) for path, slot in self._slots.items()},
         }
         draft = self.file.with_name(f"{self.file.name}.new")
         try:
             # Variables may hold what others should not read.
             with open(draft, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-                json.dump(content, stream, indent=1)
+                stream.write(json.dumps(content, separators=(",\n", ": ")))  # An indent would forgo the C encoder.
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(self.file)
