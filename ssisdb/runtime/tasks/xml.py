@@ -1,6 +1,5 @@
 """The XML Task: Validate, XSLT, XPATH, Merge and Diff."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from enum import IntFlag
 from io import StringIO
@@ -97,7 +96,7 @@ class XmlTask(Task):
         found = self._xpath(source, path) if path else [source]
         if not (isinstance(found, list) and found and isinstance(found[0], Element)):
             raise SsisError(f"The XPath {path} finds no element to merge into.", FAILED)
-        found[0].extend(copy.deepcopy(child) for child in _second_document(context))
+        found[0].extend(list(_second_document(context)))
         return etree.tostring(source.getroottree(), encoding="unicode")
 
 
@@ -186,30 +185,41 @@ def _compare(context: TaskContext, source: Element) -> tuple[str, str | None]:
         if str(option.name).replace("_", "") in saved.upper():
             options |= option
     other = _second_document(context)
-    same = _canonical(source, options) == _canonical(other, options)
+    same = etree.tostring(source) == etree.tostring(other) or _canonical(source, options) == _canonical(other, options)
     failed = not same and context.properties.flag("FailOnDifference")
     return str(same), "The two documents differ." if failed else None
 
 
-def _canonical(element: Element, options: DiffOptions) -> str:
+def _canonical(root: Element, options: DiffOptions) -> str:
     """Text that is equal for elements that count as equal. Blanks between elements never count."""
+    any_order = DiffOptions.IGNORE_CHILD_ORDER in options
+    any_blanks = DiffOptions.IGNORE_WHITESPACE in options
+    any_namespace = DiffOptions.IGNORE_NAMESPACES in options
+    any_prefix = any_namespace or DiffOptions.IGNORE_PREFIXES in options
+    any_comment, any_instruction = DiffOptions.IGNORE_COMMENTS in options, DiffOptions.IGNORE_PI in options
 
     def name(text: str) -> str:
-        return text.rpartition("}")[2] if options & DiffOptions.IGNORE_NAMESPACES else text
+        return text.rpartition("}")[2] if any_namespace else text
 
-    def normal(text: str) -> str:
-        return " ".join(text.split()) if options & DiffOptions.IGNORE_WHITESPACE else text
+    def quoted(text: str) -> str:
+        return repr(" ".join(text.split()) if any_blanks else text)
 
-    children, text = [], element.text or ""
-    for child in element:
-        ignored = DiffOptions.IGNORE_COMMENTS if isinstance(child, etree._Comment) else DiffOptions.IGNORE_PI
-        if isinstance(child.tag, str) or not options & ignored:
-            children += [repr(normal(text))] * bool(text.strip())
-            children.append(_canonical(child, options) if isinstance(child.tag, str) else repr(normal(str(child))))
-            text = ""
-        text += child.tail or ""
-    children += [repr(normal(text))] * bool(text.strip())
-    prefix = None if options & (DiffOptions.IGNORE_PREFIXES | DiffOptions.IGNORE_NAMESPACES) else element.prefix
-    attributes = sorted((name(key), normal(value)) for key, value in element.items())
-    ordered = sorted(children) if options & DiffOptions.IGNORE_CHILD_ORDER else children
-    return f"<{prefix} {name(str(element.tag))} {attributes}>{''.join(ordered)}</>"
+    def spelled(element: Element) -> str:
+        children, text = [], element.text or ""
+        for child in element:
+            is_element = isinstance(child.tag, str)
+            if is_element or not (any_comment if isinstance(child, etree._Comment) else any_instruction):
+                if text.strip():
+                    children.append(quoted(text))
+                children.append(spelled(child) if is_element else quoted(str(child)))
+                text = ""
+            text += child.tail or ""
+        if text.strip():
+            children.append(quoted(text))
+        if any_order:
+            children.sort()
+        items = element.items()
+        attributes = " ".join(sorted([f"{name(key)}={quoted(value)}" for key, value in items])) if items else ""
+        return f"<{None if any_prefix else element.prefix} {name(str(element.tag))} {attributes}>{''.join(children)}</>"
+
+    return spelled(root)
