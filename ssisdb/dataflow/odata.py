@@ -3,13 +3,15 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+import ssl
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from http.client import HTTPException
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import quote, urljoin, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, OpenerDirector, Request, build_opener
 
 from ssisdb.dtsx.xml import Element, attributes, local_name, parse_xml
 from ssisdb.errors import SsisError
@@ -21,6 +23,11 @@ _TIMEOUT_SECONDS = 600
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _OLD_DATE = re.compile(r"/Date\((-?\d{1,15})([+-]\d+)?\)/")
 _URL_CHARACTERS = "%/:?&=$,'()@+*;!"
+
+
+class Page(NamedTuple):
+    entities: list[Entity]
+    size: int  # in bytes, as it was sent
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -36,7 +43,7 @@ class Feed:
             raise SsisError("The OData service's address must be an http or https URL, without a login or a query.")
         self._login = base64.b64encode(f"{user}:{password}".encode()).decode() if user else None
 
-    def pages(self, resource: str, query: str) -> Iterator[list[Entity]]:
+    def pages(self, resource: str, query: str) -> Iterator[Page]:
         url = self._service + resource.strip().lstrip("/") + (f"?{query.strip().lstrip('?')}" if query.strip() else "")
         seen = set()
         while url:
@@ -46,15 +53,21 @@ class Feed:
             url, body = self._get(url)
             is_xml = body.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<")
             entities, following = _atom(body, _shown(url)) if is_xml else _json(body, _shown(url))
-            yield entities
+            yield Page(entities, len(body))
             url = urljoin(url, following) if following else ""
+
+    @cached_property
+    def _opener(self) -> OpenerDirector:
+        # Without a context of its own, each request would load the system's authorities again.
+        context = ssl.create_default_context() if urlsplit(self._service).scheme == "https" else None
+        return build_opener(_NoRedirects, HTTPSHandler(context=context))
 
     def _get(self, url: str) -> tuple[str, bytes]:
         for _ in range(10):
             request = Request(quote(url, _URL_CHARACTERS), headers={"Accept": "application/json, */*;q=0.5"})
             self._admit(request)
             try:
-                with build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_SECONDS) as response:
+                with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                     body = response.read(MAX_PAGE_BYTES + 1)
             except HTTPError as error:
                 with error:
@@ -84,8 +97,15 @@ class Feed:
             request.add_header("Authorization", f"Basic {self._login}")
 
 
-def text_of_property(entity: Entity, name: str) -> str | None:
-    """Return a property as XML Schema would spell it. Raise KeyError if the entity lacks it."""
+def texts_of_property(entities: Sequence[Entity], name: str) -> list[str | None]:
+    """Return a property of each as XML Schema would spell it. Raise KeyError if an entity lacks it."""
+    return [
+        value if type(value := entity.get(name)) is str and "/Date(" not in value else _text(entity, name)
+        for entity in entities
+    ]
+
+
+def _text(entity: Entity, name: str) -> str | None:
     value: Any = entity
     for step in [name] if name in entity else re.split(r"[./]", name):  # A complex type's parts are dotted.
         if value is None:
@@ -132,7 +152,7 @@ def _atom(body: bytes, url: str) -> tuple[list[Entity], str | None]:
 def _properties(parent: Element) -> Entity:
     return {
         local_name(child.tag): None
-        if attributes(child).get("null") == "true"
+        if child.keys() and attributes(child).get("null") == "true"
         else _properties(child)
         if len(child)
         else child.text or ""

@@ -1,15 +1,15 @@
 """OData Source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 import polars as pl
 
 from ssisdb.connections.connection_string import ConnectionString
-from ssisdb.dataflow.batch import key
+from ssisdb.dataflow.batch import BATCH_BYTES, key
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.faults import Fault
-from ssisdb.dataflow.odata import Entity, Feed, text_of_property
+from ssisdb.dataflow.odata import Entity, Feed, Page, texts_of_property
 from ssisdb.dataflow.prefetch import prefetched
 from ssisdb.dataflow.schema_values import from_schema_text
 from ssisdb.errors import SettingNeeded, SsisError, Unsupported
@@ -26,7 +26,7 @@ class ODataSource(Component):
     def read(self) -> None:
         pages = self._feed().pages(self._resource(), self.properties.text("Query"))
         with closing(prefetched(pages, self.flow.cancellation)) as fetched:
-            for entities in filter(None, fetched):
+            for entities in _batches(fetched):
                 self.send(self._converted(entities))
 
     def _resource(self) -> str:
@@ -55,7 +55,7 @@ class ODataSource(Component):
         for column in self.output.columns:
             name = (column.external or column).name
             try:
-                text = pl.Series([text_of_property(entity, name) for entity in entities], dtype=pl.String)
+                text = pl.Series(texts_of_property(entities, name), dtype=pl.String)
             except KeyError:
                 raise SsisError(
                     f'An entity has no property "{name}"; the first has {", ".join(entities[0])}.'
@@ -63,3 +63,17 @@ class ODataSource(Component):
             values[key(column)], found = from_schema_text(text, column, self.context.now().tzinfo)
             faults += found
         return self.screen(pl.DataFrame(values, height=len(entities)), faults)
+
+
+def _batches(pages: Iterable[Page]) -> Iterator[list[Entity]]:
+    """Join small pages: to convert a column costs much the same for 20 rows as for 2,000."""
+    entities: list[Entity] = []
+    size = 0
+    for page in pages:
+        entities += page.entities
+        size += page.size
+        if entities and size >= BATCH_BYTES:
+            yield entities
+            entities, size = [], 0
+    if entities:
+        yield entities
