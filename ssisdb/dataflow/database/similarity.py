@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 _SCORES_AT_ONCE = 2_000_000
+_SCORES_FOR_THREADS = 50_000  # Fewer take less time than threads take to start.
 _NEARLY_ONE = np.float32(0.9875)  # for values that differ only in delimiters or the order of their words
 _RIVALS = 5  # how many of the best matches share the confidence
 
@@ -100,28 +102,37 @@ class SimilarityIndex:
         for least, scores in zip(self._rules.least_by_column, by_column, strict=True):
             if least:
                 whole[scores < np.float32(least)] = 0
-        kept = min(self._kept, len(candidates))
-        floor = max(np.float32(self._rules.least), np.finfo(np.float32).tiny)
-        for at, cutoff in enumerate(np.maximum(np.partition(whole, -kept, axis=1)[:, -kept], floor)):
-            near = np.flatnonzero(whole[at] >= cutoff)
-            best = near[np.argsort(-whole[at, near], kind="stable")][:kept]
-            # A close rival takes much of the confidence; a distant one, or any beside an exact match, takes none.
-            weights = whole[at, best].astype(np.float64) ** 16
-            if len(best) and weights[0] == 1:
-                weights = np.floor(weights)
-            yield [
-                Match(
-                    int(candidates[place]),
-                    float(whole[at, place]),
-                    float(weight / weights.sum()),
-                    tuple(float(scores[at, place]) for scores in by_column),
-                )
-                for place, weight in zip(best[: self._rules.wanted], weights, strict=False)
-            ] or self._nothing
+        places, best = _highest(whole, min(self._kept, len(candidates)))
+        best[best < np.float32(self._rules.least)] = 0
+        # A close rival takes much of the confidence; a distant one, or any beside an exact match, takes none.
+        weights = best.astype(np.float64) ** 16
+        weights = np.where(weights[:, :1] == 1, np.floor(weights), weights)
+        at, rank = np.nonzero(best[:, : self._rules.wanted])
+        chosen = places[at, rank]
+        matches = map(
+            Match,
+            candidates[chosen].tolist(),
+            best[at, rank].tolist(),
+            (weights[at, rank] / weights.sum(axis=1)[at]).tolist(),
+            zip(*(scores[at, chosen].tolist() for scores in by_column), strict=True),
+        )
+        for count in np.bincount(at, minlength=len(rows)).tolist():
+            yield list(islice(matches, count)) or self._nothing
+
+
+def _highest(scores: NDArray[Any], count: int) -> tuple[Rows, Scores]:
+    """The places and values of each row's highest scores, the earlier of equals first. This spoils `scores`."""
+    rows, places, values = np.arange(len(scores)), [], []
+    for _ in range(count):
+        places.append(scores.argmax(axis=1))
+        values.append(scores[rows, places[-1]])
+        scores[rows, places[-1]] = -1
+    return np.stack(places, axis=1), np.stack(values, axis=1)
 
 
 def _similarities(texts: NDArray[Any], others: NDArray[Any]) -> Scores:
-    scores: Any = process.cdist(texts, others, scorer=Levenshtein.normalized_similarity, workers=-1)
+    workers = -1 if len(texts) * len(others) >= _SCORES_FOR_THREADS else 1
+    scores: Any = process.cdist(texts, others, scorer=Levenshtein.normalized_similarity, workers=workers)
     return np.asarray(scores, np.float32)
 
 
