@@ -12,12 +12,13 @@ from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter import modules, running
 from ssisdb.localserver.interpreter.binder import Binder, invalid_object
 from ssisdb.localserver.interpreter.frame import Frame
+from ssisdb.localserver.interpreter.program import refusing_unknown_columns
 from ssisdb.localserver.interpreter.registry import runs
 from ssisdb.localserver.records import Class, Principal, Schema
 from ssisdb.localserver.schema import AS_OWNER, TEMPORARY, Module, Parameter, Routine, Table, TableColumn, Trigger, View
 from ssisdb.localserver.tsql import definitions as tree
 from ssisdb.localserver.tsql import statements
-from ssisdb.localserver.tsql.syntax import nodes, parser
+from ssisdb.localserver.tsql.syntax import nodes, queries
 from ssisdb.localserver.tsql.tokens import tokenize
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
@@ -189,10 +190,11 @@ def _with_signature(routine: Routine, node: tree.CreateModule, binder: Binder) -
 def _query_columns(
     module: Module, node: tree.CreateModule, query: nodes.Query, binder: Binder
 ) -> tuple[TableColumn, ...]:
-    parser.check_ordered(query, node.line)
+    queries.check_ordered(query, node.line)
     if any(isinstance(each, nodes.ObjectName) and each.name[0] == "#" for each in query.walk()):
         raise CompileError(4508, "Views or functions are not allowed on temporary tables.")
-    compiled = compiler.compile_query(query, binder)
+    with refusing_unknown_columns(binder):
+        compiled = compiler.compile_query(query, binder)
     if compiled.assign or (query.first_select and query.first_select.into):
         raise CompileError(156, "Incorrect syntax: a view or an inline function must return its rows.", severity=15)
     columns: Sequence[Column] = compiled.columns

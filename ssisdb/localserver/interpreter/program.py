@@ -1,7 +1,8 @@
 """A batch or a module's body as a flat list of steps, each with the plans compiled for it so far."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,19 @@ _UNKNOWN_COLUMN = 207
 _ATTEMPTS, _CATALOG_DELAY_SECONDS = 100, 0.005
 _MAX_IDLE_VARIABLE_TABLES = 300
 _LOCKING_LEVELS = ("REPEATABLE READ", "SERIALIZABLE")
+
+
+@contextmanager
+def refusing_unknown_columns(binder: Binder) -> Iterator[None]:
+    """Where a system view lacks a column, SQL Server's own may well have it."""
+    try:
+        yield
+    except CompileError as error:
+        views = [table.name for table in binder.needs.tables if table.database == IN_MEMORY and table.id]
+        if error.number == _UNKNOWN_COLUMN and views:
+            column = error.message.removeprefix("Invalid column name ").removesuffix(".")
+            raise NotSupported(f"The column {column}, if the system view {' or '.join(views)} has one,") from None
+        raise
 
 
 class Plan:
@@ -120,15 +134,8 @@ class Step:
         return self.replan(Binder(frame))
 
     def replan(self, binder: Binder) -> Plan:
-        try:
+        with refusing_unknown_columns(binder):
             plan = Plan(self.compile(binder), binder.namespace, binder.needs)
-        except CompileError as error:
-            # SQL Server's own view may well have that column.
-            views = [table.name for table in binder.needs.tables if table.database == IN_MEMORY and table.id]
-            if error.number == _UNKNOWN_COLUMN and views:
-                column = error.message.removeprefix("Invalid column name ").removesuffix(".")
-                raise NotSupported(f"The column {column}, if the system view {' or '.join(views)} has one,") from None
-            raise
         self.plans = (plan, *self.plans[: _PLANS_PER_STEP - 1])
         return plan
 

@@ -7,7 +7,7 @@ from ssisdb.localserver.errors import INTERNAL_ERROR, CompileError, Ends, NotSup
 from ssisdb.localserver.interpreter.binder import Binder
 from ssisdb.localserver.interpreter.context import Context
 from ssisdb.localserver.interpreter.frame import Frame
-from ssisdb.localserver.interpreter.program import Step, TableVariable
+from ssisdb.localserver.interpreter.program import Step, TableVariable, refusing_unknown_columns
 from ssisdb.localserver.output import Command
 from ssisdb.localserver.schema import TEMPORARY, SchemaObject, Table
 from ssisdb.localserver.storage import tables
@@ -156,7 +156,8 @@ def check(frame: Frame, *, scoped: bool = True) -> None:
             return
         binder = Binder(frame, scoped=scoped)
         try:
-            step.replan(binder) if scoped else step.compile(binder)
+            with refusing_unknown_columns(binder):
+                step.replan(binder) if scoped else step.compile(binder)
         except SqlError as error:
             if isinstance(error, CompileError) and not binder.needs.missing:
                 error.line = error.line or step.line

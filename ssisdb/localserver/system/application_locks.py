@@ -66,7 +66,10 @@ def _release(frame: Frame, resource: str | None, owner: str, principal: str) -> 
 @scalar("APPLOCK_MODE", "nvarchar(32)", "sysname", "nvarchar(255)", "nvarchar(32)")
 def _mode(frame: Frame, principal: str | None, resource: str | None, owner: str | None) -> str:
     modes = [mode for key, mode in _held(frame, owner) if key == _key(frame, principal, resource)]
-    return max(modes, key=_STRENGTH.index, default="NoLock")
+    strongest = max(modes, key=_STRENGTH.index, default="NoLock")
+    if strongest == "IntentExclusive":
+        return next((mode + strongest for mode in ("Update", "Shared") if mode in modes), strongest)
+    return strongest
 
 
 @scalar("APPLOCK_TEST", "smallint", "sysname", "nvarchar(255)", "nvarchar(32)", "nvarchar(32)")

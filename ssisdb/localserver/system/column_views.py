@@ -5,15 +5,16 @@ from typing import Any
 
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.records import SYS
-from ssisdb.localserver.schema import Index, Routine, SchemaObject, Table, TableColumn, UserType
+from ssisdb.localserver.schema import Index, Routine, SchemaObject, Table, TableColumn
 from ssisdb.localserver.storage import tables
 from ssisdb.localserver.system import listing
-from ssisdb.localserver.system.registry import Record, view
+from ssisdb.localserver.system.registry import Record, under_old_names, view
 from ssisdb.localserver.values import decimals, variant
 from ssisdb.localserver.values import types as t
 
-TABLE_TYPE_ID = 243
+_TABLE_TYPE = {"system_type_id": 243, "max_length": -1, "precision": 0}
 
+_OLD_FACETS = {"xtype": "system_type_id", "xusertype": "user_type_id", "length": "max_length"}
 _FACETS = "system_type_id tinyint, user_type_id int, max_length smallint, precision tinyint, scale tinyint"
 _ENCRYPTION = """encryption_type int, encryption_type_desc nvarchar(64), encryption_algorithm_name sysname,
     column_encryption_key_id int, column_encryption_key_database_name sysname"""
@@ -28,14 +29,10 @@ _TYPE = """name sysname, system_type_id tinyint, user_type_id int, schema_id int
     is_assembly_type bit=0, default_object_id int=0, rule_object_id int=0, is_table_type bit=0"""
 
 
-def _user_types(frame: Frame, database: int) -> list[UserType]:
-    return [each for each in frame.context.catalog(database).all(UserType) if listing.is_visible(frame, each)]
-
-
 def _all_columns(frame: Frame, database: int, *, system: bool = False) -> Iterator[tuple[SchemaObject, TableColumn]]:
     for found in listing.objects(frame, database, system=system):
         yield from ((found.item, column) for column in found.columns)
-    for each in _user_types(frame, database):
+    for each in listing.user_types(frame, database):
         yield from ((each, column) for column in (each.table.columns if each.table else ()))
 
 
@@ -87,23 +84,26 @@ def _identities(frame: Frame, database: int) -> Iterator[Record]:
     isnullable int, collation sysname""",
 )
 def _old_columns(frame: Frame, database: int) -> Iterator[Record]:
-    names = {
-        "id": "object_id",
-        "xtype": "system_type_id",
-        "xusertype": "user_type_id",
-        "length": "max_length",
-        "xprec": "precision",
-        "xscale": "scale",
-        "colid": "column_id",
-        "cdefault": "default_object_id",
-        "colorder": "column_id",
-        "iscomputed": "is_computed",
-        "isnullable": "is_nullable",
-    }
-    for item, column in _all_columns(frame, database):
-        each = _column(item, column)
-        each |= {"status": 8 * column.nullable + 128 * bool(column.identity), "collation": each["collation_name"]}
-        yield each | {old: each[new] for old, new in names.items()} | {"prec": column.type.length or each["precision"]}
+    """Parameters count as columns here."""
+    plain = {"is_nullable": True, "is_identity": False, "is_computed": False, "default_object_id": 0}
+    records = [_column(*each) for each in _all_columns(frame, database)]
+    records += [{**each, **plain, "column_id": each["parameter_id"]} for each in _parameters(frame, database)]
+    for each in records:
+        is_wide = listing.SYSTEM_TYPES.get(each["system_type_id"], ("",))[0] in ("nchar", "nvarchar")
+        length = each["max_length"] // (2 if is_wide else 1)
+        yield under_old_names(
+            each,
+            **_OLD_FACETS,
+            id="object_id",
+            xprec="precision",
+            xscale="scale",
+            colid="column_id",
+            cdefault="default_object_id",
+            colorder="column_id",
+            iscomputed="is_computed",
+            isnullable="is_nullable",
+            collation="collation_name",
+        ) | {"status": 8 * each["is_nullable"] + 128 * each["is_identity"], "prec": each["precision"] or length}
 
 
 def _parameters(frame: Frame, database: int) -> Iterator[Record]:
@@ -116,7 +116,7 @@ def _parameters(frame: Frame, database: int) -> Iterator[Record]:
         for number, parameter in enumerate(routine.parameters, 1):
             facets = listing.type_facets(parameter.type, parameter.alias_type)
             if parameter.table_type:
-                facets |= {"system_type_id": TABLE_TYPE_ID, "max_length": -1, "precision": 0, "is_readonly": True}
+                facets |= _TABLE_TYPE | {"is_readonly": True}
             yield facets | {
                 "object_id": routine.id,
                 "name": parameter.name,
@@ -144,11 +144,11 @@ def _types(frame: Frame, database: int) -> Iterator[Record]:
             "is_nullable": nullable,
             "is_assembly_type": of.kind in t.CLR_TYPES,
         }
-    for each in _user_types(frame, database):
+    for each in listing.user_types(frame, database):
         record = listing.type_facets(each.type, each.id) | {"name": each.name, "schema_id": each.schema}
         record |= {"principal_id": each.owner, "is_nullable": each.nullable, "is_user_defined": True}
         if each.table:
-            record |= {"system_type_id": TABLE_TYPE_ID, "max_length": -1, "precision": 0, "is_table_type": True}
+            record |= _TABLE_TYPE | {"is_table_type": True}
         yield record | {"type_table_object_id": each.id}
 
 
@@ -159,9 +159,8 @@ view("table_types", f"{_TYPE}, type_table_object_id int, is_memory_optimized bit
 
 @view("systypes", "name sysname, xtype tinyint, xusertype int, length smallint, uid smallint, allownulls bit")
 def _old_types(frame: Frame, database: int) -> Iterator[Record]:
-    names = {"name": "name", "xtype": "system_type_id", "xusertype": "user_type_id", "length": "max_length"}
-    names |= {"uid": "schema_id", "allownulls": "is_nullable"}
-    return ({old: each[new] for old, new in names.items()} for each in _types(frame, database))
+    for each in _types(frame, database):
+        yield under_old_names(each, **_OLD_FACETS, uid="schema_id", allownulls="is_nullable")
 
 
 def _indexes_of(frame: Frame, database: int) -> Iterator[tuple[Table, Index | None]]:
@@ -199,6 +198,12 @@ def _indexes(frame: Frame, database: int) -> Iterator[Record]:
             "has_filter": bool(index.filter),
             "filter_definition": listing.parenthesized(index.filter) if index.filter else None,
         }
+
+
+@view("stats", "object_id int, name sysname, stats_id int, auto_created bit=0, user_created bit=0")
+def _statistics(frame: Frame, database: int) -> Iterator[Record]:
+    """Each index has statistics of the same name and id."""
+    return ({**each, "stats_id": each["index_id"]} for each in _indexes(frame, database) if "index_id" in each)
 
 
 @view(

@@ -3,6 +3,7 @@
 from ssisdb.localserver.system import (  # noqa: F401
     application_locks,
     column_views,
+    database_views,
     describing,
     drivers,
     dynamic_sql,
@@ -12,10 +13,13 @@ from ssisdb.localserver.system import (  # noqa: F401
     metadata_functions,
     object_views,
     odbc_catalog,
+    principal_functions,
     procedures,
     renaming,
     security_views,
     server_views,
     session_functions,
+    session_views,
     undeclared_parameters,
+    written_procedures,
 )

@@ -14,8 +14,9 @@ from ssisdb.localserver.interpreter.settings import DESCRIBING
 from ssisdb.localserver.system import listing
 from ssisdb.localserver.system.registry import Record, columns_of, procedure, rows_of, table_function
 from ssisdb.localserver.tds.encoding import type_info
+from ssisdb.localserver.values import metadata
 from ssisdb.localserver.values import types as t
-from ssisdb.localserver.values.types import Column
+from ssisdb.localserver.values.types import Column, Kind, SqlType
 
 _DESCRIPTION = """is_hidden bit=0, column_ordinal int, name sysname, is_nullable bit, system_type_id int,
     system_type_name nvarchar(256), max_length smallint, precision tinyint, scale tinyint, collation_name sysname,
@@ -31,6 +32,13 @@ _WITH_WIRE_TYPE = (
 )
 _WITH_ERROR = f"""{_DESCRIPTION}, error_number int, error_severity int, error_state int, error_message nvarchar(2048),
     error_type int, error_type_desc nvarchar(60)"""
+_TDS_LENGTHS = {
+    Kind.TEXT: 2**31 - 1,
+    Kind.IMAGE: 2**31 - 1,
+    Kind.NTEXT: 2**31 - 2,
+    Kind.XML: 8100,
+    Kind.SQL_VARIANT: 8009,
+}
 
 
 class _Found(running.Aborted):
@@ -65,13 +73,16 @@ def first_result(frame: Frame, text: str, parameters: str) -> Sequence[Column]:
     return ()
 
 
+def tds_length(of: SqlType) -> int:
+    return 17 if of.kind in t.DECIMALS else _TDS_LENGTHS.get(of.kind, metadata.max_length(of) % 65536)
+
+
 def _records(frame: Frame, text: str | None, parameters: str | None, browse: int | None) -> Iterator[Record]:
     if browse:
         raise NotSupported("Describing a result with browse information")
     for ordinal, column in enumerate(first_result(frame, text or "", parameters or ""), 1):
         of = t.INT if column.type.kind is t.Kind.NULL else column.type
-        facets = listing.type_facets(of)
-        yield facets | {
+        yield listing.type_facets(of) | {
             "column_ordinal": ordinal,
             "name": column.name or None,
             "is_nullable": column.nullable,
@@ -82,7 +93,7 @@ def _records(frame: Frame, text: str | None, parameters: str | None, browse: int
             "is_updateable": not (column.identity or column.computed),
             "is_computed_column": column.computed,
             "tds_type_id": type_info(of)[0],
-            "tds_length": 17 if of.kind in t.DECIMALS else facets["max_length"] % 65536,
+            "tds_length": tds_length(of),
         }
 
 

@@ -16,6 +16,10 @@ from ssisdb.localserver.values import types as t
 _MAX_PREPARED = 100_000
 
 
+def _missing(procedure: str, name: str) -> SqlError:
+    return SqlError(201, f"Procedure or function '{procedure}' expects parameter '{name}', which was not supplied.")
+
+
 def _text(arguments: Sequence[Argument], position: int, name: str) -> str:
     if position >= len(arguments):
         return ""
@@ -39,15 +43,13 @@ def _run(frame: Frame, text: str, parameters: str | None, arguments: Sequence[Ar
 @raw_procedure("sp_executesql")
 def _execute_sql(frame: Frame, arguments: Sequence[Argument]) -> Returned:
     if not arguments:
-        raise SqlError(
-            201, "Procedure or function 'sp_executesql' expects parameter '@statement', which was not supplied."
-        )
+        raise _missing("sp_executesql", "@statement")
     return _run(frame, _text(arguments, 0, "@statement"), _text(arguments, 1, "@params"), arguments, 2)
 
 
 def _prepare(frame: Frame, arguments: Sequence[Argument]) -> tuple[ReturnValue, str, str]:
     if len(arguments) < 3:
-        raise SqlError(201, "Procedure or function 'sp_prepare' expects parameter '@stmt', which was not supplied.")
+        raise _missing("sp_prepare", "@stmt")
     text, parameters = _text(arguments, 2, "@stmt"), _text(arguments, 1, "@params")
     batch_program(frame, frame.context.namespace(), text, parameters)
     return _remember(frame, arguments[0], text, parameters), text, parameters
@@ -91,7 +93,7 @@ def _prepare_and_run(frame: Frame, arguments: Sequence[Argument]) -> Returned:
 @raw_procedure("sp_prepexecrpc")
 def _prepare_and_call(frame: Frame, arguments: Sequence[Argument]) -> Returned:
     if len(arguments) < 2:
-        raise SqlError(201, "Procedure or function 'sp_prepexecrpc' expects parameter '@name', which was not supplied.")
+        raise _missing("sp_prepexecrpc", "@name")
     name = _text(arguments, 1, "@name")
     return _with_handle(_run(frame, name, None, arguments, 2), _remember(frame, arguments[0], name, None), arguments)
 

@@ -8,9 +8,9 @@ from ssisdb.localserver.ddl import places
 from ssisdb.localserver.errors import NotSupported, SqlError
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.records import Class, ExtendedProperty, Principal, Schema
-from ssisdb.localserver.schema import Routine, SchemaObject, Table, Trigger, UserType
+from ssisdb.localserver.schema import Routine, SchemaObject, Table, Trigger
 from ssisdb.localserver.security.permissions import Target
-from ssisdb.localserver.system import listing
+from ssisdb.localserver.system import listing, messages
 from ssisdb.localserver.system.registry import Record, procedure, table_function
 from ssisdb.localserver.values.collation import fold
 
@@ -43,7 +43,7 @@ def _members(frame: Frame, parent: _Holder, kind: str) -> list[_Holder]:
     if isinstance(entry, Schema) and (kind == "TYPE" or kind in _KINDS):
         on = Class.TYPE if kind == "TYPE" else Class.OBJECT_OR_COLUMN
         items: Sequence[SchemaObject] = (
-            [each for each in catalog.all(UserType) if listing.is_visible(frame, each)]
+            listing.user_types(frame, frame.context.database)
             if kind == "TYPE"
             else [each.item for each in listing.objects(frame, frame.context.database, *_KINDS[kind])]
         )
@@ -76,15 +76,14 @@ def _holders(frame: Frame, levels: Sequence[str | None]) -> list[_Holder]:
     for kind, name in zip(levels[::2], levels[1::2], strict=True):
         if not kind:
             break
-        members = (member for parent in found for member in _members(frame, parent, kind.upper()))
+        members = (member for parent in found for member in _members(frame, parent, kind.upper().rstrip()))
         found = [member for member in members if name is None or fold(name) == fold(member.name or "")]
     return found
 
 
 def _keep(action: str, frame: Frame, name: str | None, value: str | None, *levels: str | None) -> None:
     if not name or any(bool(kind) != bool(named) for kind, named in zip(levels[::2], levels[1::2], strict=True)):
-        message = f"An invalid parameter or option was specified for procedure 'sp_{action}extendedproperty'."
-        raise SqlError(15600, message, severity=15)
+        raise messages.error(15600, f"sp_{action}extendedproperty")
     shown = ".".join(filter(None, levels[1::2])) or "object specified"
     frame.context.begin_implicitly()
     with frame.context.transaction:

@@ -43,6 +43,10 @@ def _encoded(frame: Frame, id: int | None) -> bytes | None:
     return ENCODED + found.public + found.subject.encode(errors="replace") if found and sees(frame, found) else None
 
 
+def _bound_to(authenticate: int | None, authenticator: bytes | None) -> bytes:
+    return (authenticator or b"") if authenticate else b""
+
+
 def _bounded(sealed: bytes) -> bytes:
     if len(sealed) > MAX_BYTES:
         raise SqlError(8152, "String or binary data would be truncated.", state=10)
@@ -63,7 +67,7 @@ def _encrypt(
     length = 36 + 16 * ((len(data) + (28 if authenticate else 8)) // 16 + 1)
     padding = length - _OVERHEAD - len(data)
     padded = data + bytes(padding) + bytes([padding])
-    return _bounded(identifier + passwords.seal(material, padded, (authenticator or b"") if authenticate else b""))
+    return _bounded(identifier + passwords.seal(material, padded, _bound_to(authenticate, authenticator)))
 
 
 @scalar("DECRYPTBYKEY", "varbinary(8000)", "varbinary(max)", "int?", "varbinary(max)?")
@@ -73,7 +77,7 @@ def _decrypt(
     material = frame.context.open_keys.get((frame.context.database, sealed[:16])) if sealed else None
     if not material or not sealed:
         return None
-    padded = passwords.unseal(material, sealed[16:], (authenticator or b"") if authenticate else b"")
+    padded = passwords.unseal(material, sealed[16:], _bound_to(authenticate, authenticator))
     return padded[: -1 - padded[-1]] if padded else None
 
 
@@ -91,7 +95,7 @@ def _encrypt_by_phrase(
 ) -> bytes | None:
     if phrase is None or data is None:
         return None
-    return _bounded(passwords.seal(_phrase_key(phrase), data, (authenticator or b"") if authenticate else b""))
+    return _bounded(passwords.seal(_phrase_key(phrase), data, _bound_to(authenticate, authenticator)))
 
 
 @scalar("DECRYPTBYPASSPHRASE", "varbinary(8000)", "varbinary(max)", "varbinary(max)", "int?", "varbinary(max)?")
@@ -104,7 +108,7 @@ def _decrypt_by_phrase(
 ) -> bytes | None:
     if phrase is None or sealed is None:
         return None
-    return passwords.unseal(_phrase_key(phrase), sealed, (authenticator or b"") if authenticate else b"")
+    return passwords.unseal(_phrase_key(phrase), sealed, _bound_to(authenticate, authenticator))
 
 
 @lru_cache(maxsize=16)

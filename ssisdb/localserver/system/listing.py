@@ -1,7 +1,7 @@
 """The objects of a database as system views show them: constraints among them, and only those that the user can see."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ssisdb.localserver.catalog import Catalog
@@ -26,6 +26,7 @@ from ssisdb.localserver.schema import (
     Table,
     TableColumn,
     Trigger,
+    UserType,
     View,
 )
 from ssisdb.localserver.security.tokens import Token
@@ -147,6 +148,10 @@ def tables(frame: Frame, database: int) -> list[Table]:
     return [each.item for each in objects(frame, database, "U") if isinstance(each.item, Table)]
 
 
+def user_types(frame: Frame, database: int) -> list[UserType]:
+    return [each for each in frame.context.catalog(database).all(UserType) if is_visible(frame, each)]
+
+
 def by_id(frame: Frame, id: int | None, database: int | None = 0) -> Listed | None:
     if id is None or database is None or (database and not frame.server.get(DatabaseRecord, database)):
         return None
@@ -157,6 +162,11 @@ def by_id(frame: Frame, id: int | None, database: int | None = 0) -> Listed | No
     item = catalog.get(SchemaObject, id)
     found = Listed(item) if item else Listed(*catalog.constraint_ids[id]) if id in catalog.constraint_ids else None
     return found if found and is_visible(frame, found.item) else None
+
+
+def bracketed(parts: Iterable[str | None]) -> str:
+    """A name of several parts, each in brackets."""
+    return ".".join(f"[{part.replace(']', ']]')}]" if part else "" for part in parts).lstrip(".")
 
 
 def parenthesized(text: str) -> str:

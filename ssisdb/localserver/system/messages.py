@@ -14,6 +14,7 @@ _BUILT_IN |= {
         (14262, 16, "The specified %s ('%s') does not exist."),
         (14266, 16, "The specified '%s' is invalid (valid values are: %s)."),
         (15009, 16, "The object '%s' does not exist in database '%s' or is invalid for this operation."),
+        (15165, 16, "Could not find object '%s' or you do not have permission."),
         (15247, 16, "User does not have permission to perform this action."),
         (15600, 15, "An invalid parameter or option was specified for procedure '%s'."),
     )
@@ -22,6 +23,11 @@ _BUILT_IN |= {
 
 def find(server: Catalog, number: int) -> Message | None:
     return server.get(Message, number) or _BUILT_IN.get(number)
+
+
+def error(number: int, *values: str | None) -> SqlError:
+    """One of SQL Server's own, for a system procedure to raise."""
+    return SqlError(number, _BUILT_IN[number].text % values, severity=_BUILT_IN[number].severity)
 
 
 def every(server: Catalog) -> list[Message]:

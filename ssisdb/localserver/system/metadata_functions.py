@@ -145,7 +145,7 @@ def _extended_object_property(frame: Frame, id: int | None, name: str | None) ->
     found = listing.by_id(frame, id)
     if found and fold(name or "") == "basetype":
         if isinstance(found.item, Synonym):
-            found = find_listed(frame, ".".join(f"[{part}]" * bool(part) for part in found.item.target).lstrip("."))
+            found = find_listed(frame, listing.bracketed(found.item.target))
         return listing.as_variant(found.kind.ljust(2)) if found else None
     return listing.as_variant(_object_property(frame, id, name))
 
@@ -195,7 +195,8 @@ def _index_property(frame: Frame, id: int | None, name: str | None, wanted: str 
         if fold(index.name) == fold(name or ""):
             known = {"indexid": index.number, "isclustered": index.number == 1, "isunique": index.unique}
             known |= {"isdisabled": not index.enabled, "iscolumnstore": index.columnstore, "indexfillfactor": 0}
-            return (known | {"isstatistics": 0, "isautostatistics": 0, "ishypothetical": 0}).get(fold(wanted or ""))
+            known |= {"isstatistics": 0, "isautostatistics": 0, "ishypothetical": 0}
+            return listing.property_of(known, wanted, "indexdepth isfulltextkey ispad ispagelock isrowlock isoptimized")
     return None
 
 

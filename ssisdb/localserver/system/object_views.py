@@ -140,7 +140,7 @@ def _foreign_keys(frame: Frame, _: Listed, table: Any, key: Any) -> dict[str, An
 
 @_derived("synonyms", "SN", "base_object_name nvarchar(1035)")
 def _synonyms(_: Frame, __: Listed, synonym: Any, ___: Any) -> dict[str, Any]:
-    return {"base_object_name": ".".join(f"[{part}]" if part else "" for part in synonym.target).lstrip(".")}
+    return {"base_object_name": listing.bracketed(synonym.target)}
 
 
 @_derived(
@@ -275,4 +275,3 @@ empty_view("partition_schemes", "name sysname, data_space_id int, function_id in
 empty_view("partition_functions", "name sysname, function_id int")
 empty_view("change_tracking_tables", "object_id int, is_track_columns_updated_on bit")
 empty_view("periods", "name sysname, object_id int, start_column_id int, end_column_id int")
-empty_view("stats", "object_id int, name sysname, stats_id int, auto_created bit, user_created bit")

@@ -54,12 +54,25 @@ _SIZES = """CASE WHEN c.precision > 0 THEN c.precision WHEN c.max_length = -1 TH
         WHEN t.DATA_TYPE IN (9, 91) THEN 6 WHEN t.DATA_TYPE = -154 THEN 12 WHEN t.DATA_TYPE IN (11, 93) THEN 16
         WHEN t.DATA_TYPE = -155 THEN 20 WHEN t.DATA_TYPE = -150 THEN 8000 ELSE c.max_length END AS LENGTH,
     CAST(IIF(t.MAXIMUM_SCALE IS NULL, NULL, c.scale) AS smallint) AS SCALE"""
+# The code of its type in the oldest TDS, in which a type that may be NULL is another one.
+_WIRE_TYPE = """CAST(CASE WHEN c.system_type_id IN (167, 231, 98) THEN 39 WHEN c.system_type_id IN (165, 36) THEN 37
+        WHEN c.system_type_id IN (175, 239) THEN IIF(c.is_nullable = 1, 39, 47)
+        WHEN c.system_type_id IN (173, 189) THEN IIF(c.is_nullable = 1, 37, 45)
+        WHEN c.system_type_id = 99 THEN 35 WHEN c.system_type_id IN (40, 41, 42, 43, 241, 243) THEN 0
+        WHEN c.system_type_id = 240 THEN 23 WHEN c.system_type_id = 104 THEN 50
+        WHEN c.is_nullable = 0 THEN CASE c.system_type_id WHEN 106 THEN 55 WHEN 108 THEN 63 WHEN 127 THEN 63
+            ELSE c.system_type_id END
+        WHEN c.system_type_id IN (48, 52, 56) THEN 38 WHEN c.system_type_id = 127 THEN 108
+        WHEN c.system_type_id IN (59, 62) THEN 109 WHEN c.system_type_id IN (60, 122) THEN 110
+        WHEN c.system_type_id IN (58, 61) THEN 111 ELSE c.system_type_id END AS tinyint) AS SS_DATA_TYPE"""
+_TYPE_NAME = "IIF(c.user_type_id > 255, TYPE_NAME(c.user_type_id), t.TYPE_NAME)"
+_COLUMN_TYPE_NAME = f"{_TYPE_NAME} + IIF(c.is_identity = 1, ' identity', '') AS TYPE_NAME"
 _COLUMNS = f"""@table_name nvarchar(384), @table_owner nvarchar(384) = NULL, @table_qualifier sysname = NULL,
     @column_name nvarchar(384) = NULL, {{scope}} @ODBCVer int = 2, @fUsePattern bit = 1 AS
     SET NOCOUNT ON;
     {_CHECK_QUALIFIER}
     SELECT {_NAMES}, c.name AS COLUMN_NAME, t.DATA_TYPE,
-        t.TYPE_NAME + IIF(c.is_identity = 1, ' identity', '') AS TYPE_NAME,
+        {_COLUMN_TYPE_NAME},
         {_SIZES},
         CAST(t.NUM_PREC_RADIX AS smallint) AS RADIX, CAST(c.is_nullable AS smallint) AS NULLABLE,
         CAST(NULL AS varchar(254)) AS REMARKS,
@@ -67,7 +80,7 @@ _COLUMNS = f"""@table_name nvarchar(384), @table_owner nvarchar(384) = NULL, @ta
         t.SQL_DATA_TYPE, t.SQL_DATETIME_SUB,
         IIF(t.CREATE_PARAMS LIKE '%length', IIF(c.max_length = -1, 0, c.max_length), NULL) AS CHAR_OCTET_LENGTH,
         CAST(ROW_NUMBER() OVER (PARTITION BY o.object_id ORDER BY c.column_id) AS int) AS ORDINAL_POSITION,
-        IIF(c.is_nullable = 1, 'YES', 'NO') AS IS_NULLABLE
+        IIF(c.is_nullable = 1, 'YES', 'NO') AS IS_NULLABLE, {_WIRE_TYPE}
     INTO #described
     FROM {_OBJECTS} JOIN sys.columns c ON c.object_id = o.object_id
     CROSS APPLY sys.fn_odbc_type(c.system_type_id, @ODBCVer) t
@@ -143,8 +156,8 @@ _SPECIAL_COLUMNS = f"""@table_name sysname, @table_owner sysname = NULL, @table_
             SELECT * FROM sys.index_columns k
             JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id
             WHERE k.object_id = @table AND k.index_id = i.index_id AND k.key_ordinal > 0 AND c.is_nullable = 1)));
-    SELECT CAST(IIF(@col_type = 'V', NULL, 1) AS smallint) AS SCOPE, c.name AS COLUMN_NAME, t.DATA_TYPE, t.TYPE_NAME,
-        {_SIZES}, CAST(1 AS smallint) AS PSEUDO_COLUMN
+    SELECT CAST(IIF(@col_type = 'V', NULL, 1) AS smallint) AS SCOPE, c.name AS COLUMN_NAME, t.DATA_TYPE,
+        {_COLUMN_TYPE_NAME}, {_SIZES}, CAST(1 AS smallint) AS PSEUDO_COLUMN
     FROM sys.columns c CROSS APPLY sys.fn_odbc_type(c.system_type_id, @ODBCVer) t
     WHERE c.object_id = @table AND ((@col_type = 'V' AND t.TYPE_NAME = 'timestamp') OR (@col_type = 'R' AND EXISTS (
         SELECT * FROM sys.index_columns
@@ -174,17 +187,18 @@ _PARAMETERS = f"""@procedure_name nvarchar(390) = '%', @procedure_owner nvarchar
     {_CHECK_QUALIFIER}
     WITH c AS (
         SELECT object_id, parameter_id, IIF(parameter_id = 0, '@RETURN_VALUE', name) AS name, is_output,
-            system_type_id, max_length, precision, scale
+            system_type_id, user_type_id, max_length, precision, scale, 1 AS is_nullable
         FROM sys.parameters
         UNION ALL
-        SELECT object_id, 0, '@RETURN_VALUE', 1, 56, 4, 10, 0 FROM sys.objects WHERE type = 'P')
+        SELECT object_id, 0, '@RETURN_VALUE', 1, 56, 56, 4, 10, 0, 0 FROM sys.objects WHERE type = 'P')
     SELECT {_ROUTINE_NAMES}, c.name AS COLUMN_NAME,
-        CAST(IIF(c.parameter_id = 0, 5, 1 + c.is_output) AS smallint) AS COLUMN_TYPE, t.DATA_TYPE, t.TYPE_NAME,
-        {_SIZES}, CAST(t.NUM_PREC_RADIX AS smallint) AS RADIX, CAST(SIGN(c.parameter_id) AS smallint) AS NULLABLE,
+        CAST(IIF(c.parameter_id = 0, 5, 1 + c.is_output) AS smallint) AS COLUMN_TYPE, t.DATA_TYPE,
+        {_TYPE_NAME} AS TYPE_NAME,
+        {_SIZES}, CAST(t.NUM_PREC_RADIX AS smallint) AS RADIX, CAST(c.is_nullable AS smallint) AS NULLABLE,
         CAST(NULL AS varchar(254)) AS REMARKS, CAST(NULL AS nvarchar(4000)) AS COLUMN_DEF,
         t.SQL_DATA_TYPE, t.SQL_DATETIME_SUB,
         IIF(t.CREATE_PARAMS LIKE '%length', IIF(c.max_length = -1, 0, c.max_length), NULL) AS CHAR_OCTET_LENGTH,
-        c.parameter_id AS ORDINAL_POSITION, IIF(c.parameter_id = 0, 'NO', 'YES') AS IS_NULLABLE
+        c.parameter_id AS ORDINAL_POSITION, IIF(c.is_nullable = 1, 'YES', 'NO') AS IS_NULLABLE, {_WIRE_TYPE}
     FROM {_OBJECTS} JOIN c ON c.object_id = o.object_id
     CROSS APPLY sys.fn_odbc_type(c.system_type_id, @ODBCVer) t
     WHERE {_matches("o.name", "@procedure_name")} AND {_matches("s.name", "@procedure_owner")}

@@ -1,8 +1,7 @@
-"""The smaller system procedures: session values, messages, modules, and older spellings of statements."""
+"""The smaller system procedures: session values, messages, modules and the version."""
 
 import os
 import platform
-import re
 from dataclasses import replace
 
 from ssisdb.localserver.ddl import modules, places
@@ -11,9 +10,9 @@ from ssisdb.localserver.interpreter.data import send
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.records import SERVER, Message
 from ssisdb.localserver.schema import Module, SchemaObject, Trigger
-from ssisdb.localserver.system import listing
+from ssisdb.localserver.system import listing, messages
 from ssisdb.localserver.system.metadata_functions import find_listed
-from ssisdb.localserver.system.registry import columns_of, procedure, sql_procedure
+from ssisdb.localserver.system.registry import columns_of, procedure
 from ssisdb.localserver.system.server_views import BUILD, MAJOR, VERSION
 from ssisdb.localserver.tsql.batch_parser import parse_module, parse_name
 from ssisdb.localserver.values.collation import fold
@@ -21,10 +20,6 @@ from ssisdb.localserver.values.types import Value
 
 _MAX_SESSION_VALUES = 10_000
 _LINE_LENGTH = 255
-
-
-def _invalid(name: str) -> SqlError:
-    return SqlError(15600, f"An invalid parameter or option was specified for procedure '{name}'.", severity=15)
 
 
 @procedure("sp_set_session_context", "@key sysname, @value sql_variant, @read_only bit = 0")
@@ -81,13 +76,6 @@ def _drop_message(frame: Frame, id: int | None, language: str | None) -> None:
         places.change(frame, SERVER, remove=[found])
 
 
-def _no_object(frame: Frame, name: str | None) -> SqlError:
-    database = frame.context.database_name
-    return SqlError(
-        15009, f"The object '{name}' does not exist in database '{database}' or is invalid for this operation."
-    )
-
-
 def _alterable(frame: Frame, name: str | None) -> SchemaObject | None:
     parsed = parse_name(name or "")
     return places.existing(frame, parsed) if parsed else None
@@ -97,7 +85,7 @@ def _alterable(frame: Frame, name: str | None) -> SchemaObject | None:
 def _help_text(frame: Frame, name: str | None) -> None:
     found = find_listed(frame, name)
     if found is None:
-        raise _no_object(frame, name)
+        raise messages.error(15009, name, frame.context.database_name)
     text = listing.definition(frame, found)
     if text is None:
         raise SqlError(15197, f"There is no text for object '{name}'.")
@@ -112,7 +100,7 @@ def _refresh(frame: Frame, name: str | None) -> None:
     with frame.context.transaction:
         module = _alterable(frame, name)
         if not isinstance(module, Module):
-            raise SqlError(15165, f"Could not find object '{name}' or you do not have permission.")
+            raise messages.error(15165, name)
         modules.record(frame, module, parse_module(module.text, module.quoted_identifier))
 
 
@@ -121,7 +109,7 @@ def _recompile(frame: Frame, name: str | None) -> None:
     """Plans are always made again when what they use has changed, so only the name is checked."""
     with frame.context.transaction:
         if _alterable(frame, name) is None:
-            raise SqlError(15165, f"Could not find object '{name}' or you do not have permission.")
+            raise messages.error(15165, name)
     frame.context.inform(15070, f"Object '{name}' was successfully marked for recompilation.")
 
 
@@ -129,11 +117,11 @@ def _recompile(frame: Frame, name: str | None) -> None:
 def _order_trigger(frame: Frame, name: str | None, order: str | None, action: str | None) -> None:
     order, action = fold(order or ""), (action or "").upper()
     if order not in ("first", "last", "none"):
-        raise _invalid("sys.sp_settriggerorder")
+        raise messages.error(15600, "sys.sp_settriggerorder")
     with frame.context.transaction:
         trigger = _alterable(frame, name)
         if not isinstance(trigger, Trigger) or trigger.instead:
-            raise SqlError(15165, f"Could not find object '{name}' or you do not have permission.")
+            raise messages.error(15165, name)
         if action not in trigger.actions:
             raise SqlError(15125, f"Trigger '{name}' is not a trigger for '{action.lower()}'.")
         for other in frame.context.catalog(trigger.database).all(Trigger):
@@ -159,60 +147,3 @@ def _version(frame: Frame, wanted: str | None) -> None:
     if not rows:
         raise NotSupported(f"The option {wanted} of xp_msver")
     send(frame, columns_of(columns)[0], rows)
-
-
-def _spelling(name: str, parameters: str, statement: str) -> None:
-    """An older way to write `statement`, in which each @parameter stands for a name."""
-    text = re.sub(r"@\w+|DB_NAME\(\)", r"' + QUOTENAME(\g<0>) + N'", f"N'{statement}'")
-    body = f"IF @text IS NULL RAISERROR(15600, 15, 1, '{name}') ELSE EXEC (@text); RETURN SIGN(@@ERROR);"
-    sql_procedure(name, f"{parameters} AS DECLARE @text nvarchar(max) = {text}; {body}")
-
-
-_spelling("sp_addrole", "@rolename sysname, @ownername sysname = dbo", "CREATE ROLE @rolename AUTHORIZATION @ownername")
-_spelling("sp_droprole", "@rolename sysname", "DROP ROLE @rolename")
-_spelling("sp_dropuser", "@name_in_db sysname", "DROP USER @name_in_db")
-_spelling("sp_droplogin", "@loginame sysname", "DROP LOGIN @loginame")
-_spelling(
-    "sp_changedbowner", "@loginame sysname, @map bit = 0", "ALTER AUTHORIZATION ON DATABASE::DB_NAME() TO @loginame"
-)
-for _verb in ("add", "drop"):
-    _spelling(
-        f"sp_{_verb}rolemember",
-        "@rolename sysname, @membername sysname",
-        f"ALTER ROLE @rolename {_verb} MEMBER @membername",
-    )
-    _spelling(
-        f"sp_{_verb}srvrolemember",
-        "@loginame sysname, @rolename sysname",
-        f"ALTER SERVER ROLE @rolename {_verb} MEMBER @loginame",
-    )
-
-sql_procedure("sp_db_vardecimal_storage_format", "@dbname sysname, @value varchar(3) AS RETURN;")  # always on
-sql_procedure("sp_updatestats", "@resample char(8) = 'NO' AS RETURN;")  # there are no statistics to go stale
-sql_procedure(
-    "sp_who",
-    """AS SELECT spid, CAST(0 AS smallint) AS ecid, status, loginame, hostname, CAST(blocked AS char(5)) AS blk,
-        DB_NAME(dbid) AS dbname FROM sys.sysprocesses ORDER BY spid;""",
-)
-sql_procedure(
-    "sp_MSforeachtable",
-    """@command1 nvarchar(2000), @replacechar nchar(1) = N'?', @command2 nvarchar(2000) = NULL,
-    @command3 nvarchar(2000) = NULL, @whereand nvarchar(2000) = NULL AS
-    DECLARE @tables TABLE (number int IDENTITY PRIMARY KEY, name nvarchar(517));
-    DECLARE @number int = 0, @name nvarchar(517), @text nvarchar(max), @counting bit = ~SIGN(@@OPTIONS & 512) & 1;
-    SET NOCOUNT ON;
-    INSERT @tables (name) EXEC (N'SELECT QUOTENAME(SCHEMA_NAME(syso.schema_id)) + ''.'' + QUOTENAME(o.name)
-        FROM sys.sysobjects o JOIN sys.objects syso ON syso.object_id = o.id WHERE o.xtype = ''U'' ' + @whereand);
-    IF @counting = 1 SET NOCOUNT OFF;
-    WHILE EXISTS (SELECT * FROM @tables WHERE number > @number)
-    BEGIN
-        SET @number += 1;
-        SET @name = (SELECT name FROM @tables WHERE number = @number);
-        SET @text = REPLACE(@command1, @replacechar, @name);
-        EXEC (@text);
-        SET @text = REPLACE(@command2, @replacechar, @name);
-        EXEC (@text);
-        SET @text = REPLACE(@command3, @replacechar, @name);
-        EXEC (@text);
-    END;""",
-)

@@ -41,17 +41,8 @@ _REFUSED_PROCEDURES = (
     *("sp_help", "sp_who", "sp_lock", "sp_spaceused", "sp_depends", "sp_configure", "sp_msforeach", "sp_sequence_"),
     *("sp_addlogin", "sp_adduser", "sp_addtype", "sp_droptype", "sp_grant", "sp_revoke", "sp_password", "sp_change_"),
     *("sp_server_info", "sp_databases"),
-    *(
-        "sp_table_priv",
-        "sp_column_priv",
-        "sp_tableoption",
-        "sp_procoption",
-        "sp_renamedb",
-        "sp_dbcmptlevel",
-        "sp_readerrorlog",
-        "sp_db_",
-        "sp_autostats",
-    ),
+    *("sp_table_priv", "sp_column_priv", "sp_tableoption", "sp_procoption", "sp_renamedb", "sp_dbcmptlevel"),
+    *("sp_readerrorlog", "sp_db_", "sp_autostats"),
     *("sp_fulltext", "sp_attach", "sp_detach", "sp_execute_external", "sp_serveroption", "sp_setapprole", "sp_trace_"),
 )
 
@@ -82,6 +73,11 @@ def rows_of(written: str, records: Iterable[Record]) -> list[Row]:
     columns, defaults = columns_of(written)
     names = [column.name for column in columns]
     return [tuple(map(record.get, names, defaults)) for record in records]
+
+
+def under_old_names(record: Record, **old_names: str) -> dict[str, Any]:
+    """The record with the columns of a view of SQL Server 2000 added. Each keyword's value names the newer column."""
+    return {**record, **{old: record[new] for old, new in old_names.items()}}
 
 
 def _table_columns(written: str) -> tuple[TableColumn, ...]:

@@ -8,6 +8,7 @@ from ssisdb.localserver.errors import NotSupported, SqlError
 from ssisdb.localserver.instance import now
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.schema import Constraint, SchemaObject, Table
+from ssisdb.localserver.system import listing
 from ssisdb.localserver.system.metadata_functions import find_listed
 from ssisdb.localserver.system.registry import procedure
 from ssisdb.localserver.tsql.batch_parser import parse_name
@@ -95,7 +96,7 @@ def _rename_object(frame: Frame, name: ObjectName, new: str) -> bool:
     if name.server or (name.database and fold(name.database) != fold(frame.context.database_name)):
         return False
     places.locked(frame, frame.context.database)
-    found = find_listed(frame, ".".join(f"[{part.replace(']', ']]')}]" for part in (name.schema, name.name) if part))
+    found = find_listed(frame, listing.bracketed((name.schema, name.name)))
     if found is None or found.item.database != frame.context.database or not frame.token().may_use("ALTER", found.item):
         return False
     item, constraint = found

@@ -8,6 +8,7 @@ from ssisdb.localserver.interpreter.binder import Binder, invalid_object
 from ssisdb.localserver.interpreter.data import send
 from ssisdb.localserver.interpreter.frame import Frame
 from ssisdb.localserver.schema import Routine, Table, TableColumn, View
+from ssisdb.localserver.system.describing import tds_length
 from ssisdb.localserver.system.registry import Record, columns_of, procedure, rows_of
 from ssisdb.localserver.tds.encoding import type_info
 from ssisdb.localserver.tsql import statements as tree
@@ -16,7 +17,7 @@ from ssisdb.localserver.tsql.syntax import nodes
 from ssisdb.localserver.values import metadata
 from ssisdb.localserver.values import types as t
 from ssisdb.localserver.values.collation import fold
-from ssisdb.localserver.values.types import Kind, SqlType
+from ssisdb.localserver.values.types import SqlType
 
 _COLUMNS = """
     parameter_ordinal int, name sysname, suggested_system_type_id int, suggested_system_type_name nvarchar(256),
@@ -28,13 +29,6 @@ _COLUMNS = """
     suggested_is_fixed_length_clr_type bit=0, suggested_is_input bit=1, suggested_is_output bit=0,
     formal_parameter_name sysname, suggested_tds_type_id int, suggested_tds_length int
 """
-_TDS_LENGTHS = {
-    Kind.TEXT: 2**31 - 1,
-    Kind.IMAGE: 2**31 - 1,
-    Kind.NTEXT: 2**31 - 2,
-    Kind.XML: 8100,
-    Kind.SQL_VARIANT: 8009,
-}
 
 Uses = Iterator[tuple[nodes.Node, SqlType | None]]
 
@@ -110,7 +104,6 @@ class _Deduction:
 
 
 def _record(ordinal: int, name: str, of: SqlType) -> Record:
-    size = 17 if of.kind in t.DECIMALS else metadata.max_length(of)
     return {
         "parameter_ordinal": ordinal,
         "name": name,
@@ -120,7 +113,7 @@ def _record(ordinal: int, name: str, of: SqlType) -> Record:
         "suggested_precision": metadata.precision(of),
         "suggested_scale": metadata.scale(of),
         "suggested_tds_type_id": type_info(of)[0],
-        "suggested_tds_length": _TDS_LENGTHS.get(of.kind, size % 65536),
+        "suggested_tds_length": tds_length(of),
     }
 
 

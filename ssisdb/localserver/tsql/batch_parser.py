@@ -12,8 +12,7 @@ from ssisdb.localserver.tsql.cursor_parser import CursorParser
 from ssisdb.localserver.tsql.definition_parser import DefinitionParser
 from ssisdb.localserver.tsql.execute_parser import ExecuteParser
 from ssisdb.localserver.tsql.statements import Statement
-from ssisdb.localserver.tsql.syntax import nodes
-from ssisdb.localserver.tsql.syntax import parser as syntax
+from ssisdb.localserver.tsql.syntax import changes, names, nodes
 from ssisdb.localserver.tsql.syntax.nodes import Expression, Literal
 from ssisdb.localserver.tsql.syntax.queries import assigned_value
 from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
@@ -65,7 +64,7 @@ def parse_name(text: str) -> nodes.ObjectName | None:
     parts = [part[1:-1] if part[:1] == "[" and part[-1:] == "]" else part for part in text.split(".")]
     if len(parts) > 4 or not parts[-1]:
         return None
-    return nodes.ObjectName(parts[-1], *(part or None for part in reversed(parts[:-1])))
+    return names.name_of(parts, line=1)
 
 
 @lru_cache(maxsize=2048)
@@ -79,6 +78,8 @@ def parse_condition(text: str) -> nodes.Condition:
 
 
 class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
+    _branch_start = -1  # the position of the statement that the last IF, ELSE or WHILE governs
+
     def batch(self) -> tuple[Statement, ...]:
         cursor = self.cursor
         first: tuple[Statement, ...] = ()
@@ -126,7 +127,7 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
         cursor = self.cursor
         if cursor.at("WITH") and cursor.position and cursor.tokens[cursor.position - 1].key not in _BEFORE_WITH:
             self._check_terminated()
-        statement = syntax.data_statement(cursor)
+        statement = changes.data_statement(cursor)
         if isinstance(statement, nodes.Insert) and statement.from_execute:
             cursor.expect_any("EXEC", "EXECUTE")
             return tree.Data(statement, self.execute())
@@ -139,8 +140,6 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
                 "the previous statement must be terminated with a semicolon."
             )
             raise CompileError(319, message, severity=15, line=self.cursor.token.line)
-
-    _branch_start = -1
 
     def _branch(self) -> Statement:
         self._branch_start = self.cursor.position
@@ -253,12 +252,12 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
     def _open(self) -> Statement:
         if self.cursor.peek().key == "KEY":
             return self.open_key()
-        return tree.CursorControl("OPEN", *self.cursor_name())
+        return tree.CursorControl("OPEN", *names.cursor_name(self.cursor))
 
     def _close(self) -> Statement:
         if self.cursor.peek().key == "KEY" or self.cursor.at("ALL"):
             return self.close_key()
-        return tree.CursorControl("CLOSE", *self.cursor_name())
+        return tree.CursorControl("CLOSE", *names.cursor_name(self.cursor))
 
     def _set(self) -> Statement:
         cursor = self.cursor
@@ -270,16 +269,16 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
             cursor.expect("ISOLATION", "LEVEL")
             level = cursor.expect_any("READ", "REPEATABLE", "SNAPSHOT", "SERIALIZABLE")
             if level in ("READ", "REPEATABLE"):
-                level += " " + (cursor.expect_any("COMMITTED", "UNCOMMITTED") if level == "READ" else self.word())
+                level += " " + cursor.expect_any(*(("COMMITTED", "UNCOMMITTED") if level == "READ" else ("READ",)))
             return tree.SetOption(("ISOLATION",), Literal("string", level))
         if name := cursor.accept_any(*_VALUE_OPTIONS):
             return tree.SetOption((name,), self.argument_value())
         prefix = "STATISTICS " if cursor.accept("STATISTICS") else ""
-        names = tuple(prefix + name for name in cursor.separated(self.word))
+        options = tuple(prefix + name for name in cursor.separated(self.word))
         on = cursor.expect_any("ON", "OFF") == "ON"
-        if "QUOTED_IDENTIFIER" in names and not self.in_module:
+        if "QUOTED_IDENTIFIER" in options and not self.in_module:
             cursor.set_quoted_identifier(on)
-        return tree.SetOption(names, on)
+        return tree.SetOption(options, on)
 
     def _set_variable(self) -> Statement:
         cursor = self.cursor
@@ -294,11 +293,11 @@ class BatchParser(DefinitionParser, ExecuteParser, CursorParser):
     def _enable(self, enabled: bool) -> Statement:
         cursor = self.cursor
         cursor.expect("TRIGGER")
-        names = () if cursor.accept("ALL") else tuple(name.name for name in cursor.separated(self.object_name))
+        triggers = () if cursor.accept("ALL") else tuple(name.name for name in cursor.separated(self.object_name))
         cursor.expect("ON")
         if cursor.token.key in ("DATABASE", "ALL"):
             return self.refuse("A DDL or logon trigger")
-        return definitions.EnableTriggers(self.object_name(), names, enabled)
+        return definitions.EnableTriggers(self.object_name(), triggers, enabled)
 
     def _truncate(self) -> Statement:
         self.cursor.expect("TABLE")
@@ -358,7 +357,7 @@ _STATEMENTS: dict[str, Callable[[BatchParser], Statement]] = {
     "CONTINUE": lambda parser: tree.Continue(),
     "CREATE": BatchParser.create,
     "DBCC": BatchParser._dbcc,
-    "DEALLOCATE": lambda parser: tree.CursorControl("DEALLOCATE", *parser.cursor_name()),
+    "DEALLOCATE": lambda parser: tree.CursorControl("DEALLOCATE", *names.cursor_name(parser.cursor)),
     "DECLARE": BatchParser._declare,
     "DENY": lambda parser: parser.permissions("DENY"),
     "DISABLE": lambda parser: parser._enable(False),

@@ -3,7 +3,7 @@
 from ssisdb.localserver.tsql import statements as tree
 from ssisdb.localserver.tsql.parsing import StatementParser
 from ssisdb.localserver.tsql.statements import Statement
-from ssisdb.localserver.tsql.tokens import TokenKind
+from ssisdb.localserver.tsql.syntax import names
 
 _CURSOR_OPTIONS = (
     *("LOCAL", "GLOBAL", "FORWARD_ONLY", "SCROLL", "STATIC", "KEYSET", "DYNAMIC", "FAST_FORWARD", "READ_ONLY"),
@@ -27,18 +27,12 @@ class CursorParser(StatementParser):
             options.append("READ_ONLY")
         return tree.DeclareCursor(name, tuple(options), query)
 
-    def cursor_name(self) -> tuple[str, bool]:
-        if self.cursor.token.kind is TokenKind.VARIABLE:
-            return self.variable(), False
-        is_global = self.cursor.peek().is_name and self.cursor.accept("GLOBAL")
-        return self.cursor.name(), is_global
-
     def fetch(self) -> Statement:
         cursor = self.cursor
         direction = cursor.accept_any("NEXT", "PRIOR", "FIRST", "LAST", "ABSOLUTE", "RELATIVE")
         offset = self.constant() if direction in ("ABSOLUTE", "RELATIVE") else None
         if not cursor.accept("FROM") and direction:
             raise cursor.error()
-        name, is_global = self.cursor_name()
+        name, is_global = names.cursor_name(cursor)
         into = cursor.separated(self.variable) if cursor.accept("INTO") else ()
         return tree.Fetch(name, is_global, direction or "NEXT", offset, into)

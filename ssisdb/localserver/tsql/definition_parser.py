@@ -175,9 +175,12 @@ class DefinitionParser(TableParser, SecurityParser, ABC):
 
     def _body(self) -> tuple[Statement, ...]:
         self.cursor.expect("AS")
+        self._refuse_clr()
+        return self.statements(until_end=False)
+
+    def _refuse_clr(self) -> None:
         if self.cursor.at("EXTERNAL"):
             raise NotSupported("A CLR module")
-        return self.statements(until_end=False)
 
     def parameters(self) -> tuple[Declaration, ...]:
         found = self.cursor.separated(self._parameter) if self.cursor.token.kind is TokenKind.VARIABLE else ()
@@ -242,8 +245,7 @@ class DefinitionParser(TableParser, SecurityParser, ABC):
             module = replace(module, kind="FN", returns=self.type_name())
         options = self._module_options()
         cursor.accept("AS")
-        if cursor.at("EXTERNAL"):
-            raise NotSupported("A CLR module")
+        self._refuse_clr()
         cursor.expect("BEGIN")
         body = self.statements(until_end=True)
         cursor.expect("END")

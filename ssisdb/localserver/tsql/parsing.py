@@ -2,7 +2,7 @@
 
 from ssisdb.localserver.tsql.definitions import Options
 from ssisdb.localserver.tsql.statements import Refused
-from ssisdb.localserver.tsql.syntax import nodes, parser
+from ssisdb.localserver.tsql.syntax import expressions, names, nodes, queries
 from ssisdb.localserver.tsql.syntax.expressions import LITERALS
 from ssisdb.localserver.tsql.syntax.nodes import Expression, Literal
 from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
@@ -21,19 +21,19 @@ class StatementParser:
         self.cursor = cursor
 
     def expression(self) -> nodes.Expression:
-        return parser.expression(self.cursor)
+        return expressions.expression(self.cursor)
 
     def condition(self) -> nodes.Condition:
-        return parser.condition(self.cursor)
+        return expressions.condition(self.cursor)
 
     def query(self) -> nodes.Query:
-        return parser.query(self.cursor)
+        return queries.query(self.cursor)
 
     def object_name(self) -> nodes.ObjectName:
-        return parser.object_name(self.cursor)
+        return names.object_name(self.cursor)
 
     def type_name(self) -> nodes.TypeName:
-        return parser.type_name(self.cursor)
+        return names.type_name(self.cursor)
 
     @property
     def at_statement_end(self) -> bool:
@@ -61,10 +61,9 @@ class StatementParser:
         if sign := cursor.accept_any("-", "+"):
             number = cursor.take(TokenKind.NUMBER, TokenKind.MONEY)
             return nodes.Unary(sign, Literal(LITERALS[number.kind], number.text))
-        token = cursor.take(TokenKind.VARIABLE, *LITERALS)
-        if token.kind is not TokenKind.VARIABLE:
-            return Literal(LITERALS[token.kind], token.text)
-        return nodes.Call(token.text.upper()) if token.text.startswith("@@") else nodes.Variable(token.text)
+        if cursor.token.kind not in (TokenKind.VARIABLE, *LITERALS):
+            raise cursor.error()
+        return expressions.primary(cursor)
 
     def argument_value(self) -> Expression:
         if self.cursor.accept("DEFAULT"):
@@ -98,8 +97,7 @@ class StatementParser:
                 value = "0x" + value
             while word := cursor.accept_any("MINUTES", "HASHED", "MUST_CHANGE", "UNLOCK"):
                 name = "HASHED" if word == "HASHED" else name
-            if cursor.at("ON", "PARTITIONS"):
-                cursor.expect("ON", "PARTITIONS")
+            cursor.accept("ON", "PARTITIONS")
         if cursor.at("(") and cursor.peek().key != "SELECT":
             cursor.skip_parentheses()
         return name, value

@@ -122,9 +122,7 @@ def _where(cursor: Cursor) -> nodes.Condition | None:
     if not cursor.accept("WHERE"):
         return None
     if cursor.accept("CURRENT", "OF"):
-        is_global = cursor.peek().is_name and cursor.accept("GLOBAL")
-        is_variable = cursor.token.kind is TokenKind.VARIABLE
-        return nodes.CurrentOf(cursor.advance().text if is_variable else cursor.name(), is_global)
+        return nodes.CurrentOf(*names.cursor_name(cursor))
     return expressions.condition(cursor)
 
 

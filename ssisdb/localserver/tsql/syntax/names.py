@@ -53,6 +53,14 @@ def table_name(cursor: Cursor) -> ObjectName:
     return object_name(cursor)
 
 
+def cursor_name(cursor: Cursor) -> tuple[str, bool]:
+    """The name of a T-SQL cursor or of its variable, and whether GLOBAL came before it."""
+    if cursor.token.kind is TokenKind.VARIABLE:
+        return cursor.advance().text, False
+    is_global = cursor.peek().is_name and cursor.accept("GLOBAL")
+    return cursor.name(), is_global
+
+
 def type_name(cursor: Cursor) -> TypeName:
     schema = None
     name = next((name for words, name in _TYPES_OF_SEVERAL_WORDS.items() if cursor.accept(*words)), None)

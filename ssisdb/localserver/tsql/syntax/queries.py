@@ -1,18 +1,12 @@
 """Parsing of queries: SELECT, set operations, WITH and the clauses that follow them."""
 
 from dataclasses import replace
-from itertools import combinations, product
-from math import prod
 
 from ssisdb.localserver.errors import CompileError
-from ssisdb.localserver.tsql.syntax import calls, expressions, names, nodes, sources
+from ssisdb.localserver.tsql.syntax import calls, expressions, grouping, names, nodes, sources
 from ssisdb.localserver.tsql.tokens import Cursor, TokenKind
 
 ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="})
-MAX_GROUPING_SETS = 4096
-MAX_CUBE_ELEMENTS = 12
-
-GroupingSets = list[tuple[nodes.Expression, ...]]
 
 
 def query(cursor: Cursor) -> nodes.Query:
@@ -163,7 +157,7 @@ def _select(cursor: Cursor) -> nodes.Select:
         cursor.advance()  # a filegroup
     tables = sources.from_clause(cursor)
     where = expressions.condition(cursor) if cursor.accept("WHERE") else None
-    groups = _group_by(cursor) if cursor.accept("GROUP", "BY") else []
+    groups = grouping.group_by(cursor) if cursor.accept("GROUP", "BY") else []
     having = expressions.condition(cursor) if cursor.accept("HAVING") else None
     windows: tuple[tuple[str, nodes.Window], ...] = ()
     if cursor.peek(2).key == "AS" and cursor.accept("WINDOW"):
@@ -210,67 +204,6 @@ def assigned_value(cursor: Cursor, target: nodes.Expression) -> nodes.Expression
     operator = cursor.expect_any(*ASSIGNMENTS)
     value = expressions.expression(cursor)
     return value if operator == "=" else nodes.Arithmetic(target, ((operator[0], value),))
-
-
-def _group_by(cursor: Cursor) -> GroupingSets:
-    every = cursor.accept("ALL")
-    elements = cursor.separated(lambda: _grouping_element(cursor))
-    if every:
-        return [(nodes.Unsupported("GROUP BY ALL"),)]
-    if cursor.accept("WITH", "ROLLUP"):
-        return _rollup([sets[0] for sets in elements])
-    if cursor.accept("WITH", "CUBE"):
-        return _cube([sets[0] for sets in elements])
-    if prod(map(len, elements)) > MAX_GROUPING_SETS:
-        raise _too_many_sets()
-    return [sum(sets, ()) for sets in product(*elements)]
-
-
-def _grouping_element(cursor: Cursor) -> GroupingSets:
-    if cursor.at("ROLLUP", "(") or cursor.at("CUBE", "("):
-        expand = _rollup if cursor.advance().key == "ROLLUP" else _cube
-        return expand(list(cursor.parenthesized(lambda: _grouping_columns(cursor))))
-    if cursor.accept("GROUPING", "SETS"):
-        with cursor.nested():
-            return [each for sets in cursor.parenthesized(lambda: _grouping_set(cursor)) for each in sets]
-    if cursor.accept("(", ")"):
-        return [()]
-    return [(expressions.expression(cursor),)]
-
-
-def _grouping_set(cursor: Cursor) -> GroupingSets:
-    if not _at_list(cursor) or cursor.at("(", ")"):
-        return _grouping_element(cursor)
-    elements = cursor.parenthesized(lambda: _grouping_element(cursor))
-    if prod(map(len, elements)) > MAX_GROUPING_SETS:
-        raise _too_many_sets()
-    return [sum(sets, ()) for sets in product(*elements)]
-
-
-def _grouping_columns(cursor: Cursor) -> tuple[nodes.Expression, ...]:
-    if _at_list(cursor):
-        return cursor.parenthesized(lambda: expressions.expression(cursor))
-    return (expressions.expression(cursor),)
-
-
-def _at_list(cursor: Cursor) -> bool:
-    return cursor.at("(") and cursor.tokens[names.closing(cursor, cursor.position) + 1].key in (",", ")")
-
-
-def _rollup(elements: GroupingSets) -> GroupingSets:
-    if len(elements) > 32:
-        raise CompileError(10706, "Too many expressions are specified in the GROUP BY clause. The maximum is 32.")
-    return [sum(elements[:count], ()) for count in range(len(elements), -1, -1)]
-
-
-def _cube(elements: GroupingSets) -> GroupingSets:
-    if len(elements) > MAX_CUBE_ELEMENTS:
-        raise _too_many_sets()
-    return [sum(chosen, ()) for count in range(len(elements), -1, -1) for chosen in combinations(elements, count)]
-
-
-def _too_many_sets() -> CompileError:
-    return CompileError(10703, f"Too many grouping sets. The maximum number is {MAX_GROUPING_SETS}.")
 
 
 def _for_clause(cursor: Cursor) -> nodes.ForClause | None:
