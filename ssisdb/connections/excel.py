@@ -122,12 +122,20 @@ class Workbook:
             enumerate(cells, top + 1), max(0, area.top - top), max(0, min(area.bottom, MAX_ROWS) + 1 - top)
         )
         cut = numbered if whole_sheet else ((number, padding + row[columns]) for number, row in numbered)
-        filled = ((number, row) for number, row in cut if any(row) or row.count(None) + row.count("") < len(row))
+        filled = ((number, row) for number, row in cut if _is_filled(row))
         found = list(islice(filled, None if max_rows is None else max_rows + self.has_header))
         if not found:
             return Table((), (), (), area)
         names = column_names(found.pop(0)[1] if self.has_header else [None] * len(found[0][1]))
         return Table(names, [row for _, row in found], [number for number, _ in found], area, first_column)
+
+
+def _is_filled(row: Sequence[object]) -> bool:
+    """People clear a cell by typing a space in it."""
+    for cell in row:  # noqa: SIM110 - a generator for each row would be slower
+        if cell is not None and (not isinstance(cell, str) or cell.strip()):
+            return True
+    return False
 
 
 def column_names(header: Sequence[object]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from lxml import etree
 
-from ssisdb.dtsx.xml import Element, local_name
+from ssisdb.dtsx.xml import Element, local_name, refuse_declared_entities, refuse_unknown_entities, unreadable
 from ssisdb.errors import SsisError
 
 
@@ -67,7 +67,7 @@ def read_tables(
             table = tables[names[element.tag]]
             if event == "start":
                 if not count:
-                    _refuse_entities(element, name)
+                    refuse_declared_entities(element, name)
                 count += 1
                 opened.append((table.name, str(count)))
                 continue
@@ -81,11 +81,17 @@ def read_tables(
                 if previous is not None and parent is not None and previous.tag == element.tag:
                     parent.remove(previous)
                 if len(table.rows) >= batch_rows:
+                    refuse_unknown_entities(events.error_log, name)
                     yield table
             opened.pop()
     except etree.XMLSyntaxError as error:
-        cause = error.msg.rsplit(", line ", 1)[0].strip()
-        raise SsisError(f"{name}, line {error.lineno}: the XML cannot be read: {cause}.", 0xC02092AF) from None
+        refuse_unknown_entities(events.error_log, name)
+        start = b""
+        if encoding is None and file.seekable():
+            file.seek(0)
+            start = file.read(200)
+        raise SsisError(unreadable(error, name, start), 0xC02092AF) from None
+    refuse_unknown_entities(events.error_log, name)
     if not count and events.root is not None and len(events.root):
         found = dict.fromkeys(names[child.tag] for child in events.root[:100])
         if near := [tag for tag in found for table in tables if tag.casefold() == table.casefold()]:
@@ -115,9 +121,3 @@ def _add_row(table: XmlTable, element: Element, names: _LocalNames, opened: Sequ
             row[position] = next((id for open_name, id in reversed(opened) if open_name == owner), None)
     table.rows.append(row)
     table.total += 1
-
-
-def _refuse_entities(element: Element, name: str) -> None:
-    declarations = element.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():
-        raise SsisError(f"{name} declares XML entities, which are never resolved. Write their text out in place.")

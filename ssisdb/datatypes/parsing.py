@@ -23,6 +23,7 @@ _CLOCK = re.compile(
 )
 _DAY_PART = r"([0-9]{1,4}|[^\W\d_]{3,12})"
 _DAY = re.compile(rf"{_DAY_PART}[-/., ]{{1,3}}{_DAY_PART}(?:[-/., ]{{1,3}}([0-9]{{1,4}}))?\.?")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})([-/., ]{1,3})([0-9]{1,2})[-/., ]{1,3}([0-9]{4}|[0-9]{1,2})(?![0-9])\.?")
 _SEPARATED = re.compile(r"[+-]?[0-9]+(?:[., \xa0][0-9]{3})*[.,][0-9]+")
 _FAST_DAY = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?", re.ASCII)
 _FAST_CLOCK = re.compile(
@@ -83,6 +84,25 @@ def parse_moment(text: str, locale: Locale) -> Moment:
         return Moment(_day(text, locale), 0, None)
     day = text[: max(clock.start() - 1, 0)].rstrip(BLANKS)
     return _moment(_day(day, locale) if day else None, clock)
+
+
+def year_first(text: str) -> str:
+    """Rewrite the date at the start of a text whose locale is not known, or raise if it could mean two days.
+
+    AM or PM tells nothing: Australia, India and Singapore write those too. No locale has dots and the month first.
+    """
+    text = text.strip(BLANKS)
+    numbers = _YEAR_LAST.match(text)
+    if not numbers:
+        return text
+    first, separator, second, year = numbers.groups()
+    day_first = int(second) <= 12
+    certain = "." in separator or int(first) > 12 or int(first) == int(second)
+    if len(year) < 4 or (day_first and not certain):
+        cause = "its day and month cannot be told apart" if len(year) == 4 else "its year has fewer than four digits"
+        raise ConversionError(Problem.INVALID, cause=f"{cause}. Write it as 2024-01-31T08:00:00")
+    month, day = (second, first) if day_first else (first, second)
+    return f"{year}-{month:0>2}-{day:0>2}{text[numbers.end() :]}"
 
 
 def fast_parse_moment(text: str, *, time_only: bool) -> Moment:

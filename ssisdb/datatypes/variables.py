@@ -7,12 +7,12 @@ from typing import Any
 from uuid import UUID
 
 from ssisdb.datatypes.casts import caster
-from ssisdb.datatypes.families import INTEGERS, integer_range
+from ssisdb.datatypes.families import INTEGERS, NUMBERS, integer_range
 from ssisdb.datatypes.formatting import formatter, trimmed_text
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
 from ssisdb.datatypes.moments import DAY_ZERO, seventh_digit
 from ssisdb.datatypes.numbers import shortest_decimal
-from ssisdb.datatypes.parsing import parse_number
+from ssisdb.datatypes.parsing import parse_number, year_first
 from ssisdb.datatypes.problems import ConversionError
 from ssisdb.datatypes.types import DataType, Kind, VariableType
 from ssisdb.errors import SsisError
@@ -56,6 +56,7 @@ _KINDS: tuple[tuple[Any, Kind], ...] = (
     (UUID, Kind.GUID),
     (DBNull, Kind.NULL),
 )
+_TEXTUAL = (VariableType.OBJECT, VariableType.CHAR)  # These can hold a comma.
 _MAX_DECIMAL_SCALE = 28
 
 
@@ -149,8 +150,17 @@ def _parse_datetime(text: str, locale_id: int) -> Any:
 
 
 def parse_value(text: str, target: VariableType) -> Any:
-    """Read a value as packages, Project.params and command lines write it."""
-    return DB_NULL if target is VariableType.DBNULL else convert_value(text, target)
+    """Read a value from a command line or a configuration. Those have no locale, so it must mean the same in all."""
+    if target is VariableType.DBNULL:
+        return DB_NULL
+    if target is VariableType.DATETIME:
+        try:
+            text = year_first(text)
+        except ConversionError as error:
+            raise SsisError(f"{error}.", CANNOT_CONVERT) from None
+    elif "," in text and target not in _TEXTUAL and _DATA_TYPES[target].kind in NUMBERS:
+        raise SsisError('a comma could mark decimals or thousands. Write decimals with ".".', CANNOT_CONVERT)
+    return convert_value(text, target)
 
 
 def value_text(value: object, locale_id: int = US_ENGLISH) -> str:

@@ -1,5 +1,7 @@
 """Reads a package's control flow: executables, constraints, handlers, configurations and logging."""
 
+from contextlib import suppress
+
 from ssisdb.dtsx.connections import read_connection
 from ssisdb.dtsx.enumerators import read_enumerator
 from ssisdb.dtsx.kinds import short_name, task_kind
@@ -16,7 +18,7 @@ from ssisdb.dtsx.model import (
 from ssisdb.dtsx.properties import Properties
 from ssisdb.dtsx.saved import DTS, Saved, members, object_data, property_expressions, reference, renamed
 from ssisdb.dtsx.tasks import read_task
-from ssisdb.dtsx.values import read_package_parameter, read_variable
+from ssisdb.dtsx.values import read_date, read_package_parameter, read_variable
 from ssisdb.dtsx.xml import Element, Malformed, attributes, local_name
 
 FORMAT_VERSIONS = (2, 3, 5, 6, 8)
@@ -90,6 +92,9 @@ def _executable(element: Element, kind: str | None, parent_path: str) -> Executa
             del values[unused]
     if values.get("LocaleID") == "-1":  # inherited
         del values["LocaleID"]
+    if values.get("CreationDate"):
+        with suppress(ValueError, ArithmeticError):  # It only describes the package.
+            values["CreationDate"] = read_date(values["CreationDate"]).isoformat()
     logged_events, log_providers = _logging(element, values)
 
     elements = list(members(element, "Executable"))

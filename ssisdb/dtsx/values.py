@@ -130,7 +130,7 @@ def _boolean(text: str) -> bool:
     return text.lower() == "true" if text.lower() in ("true", "false") else int(text) != 0
 
 
-def _date(text: str) -> datetime:
+def read_date(text: str) -> datetime:
     if match := _SAVED_DATE.fullmatch(text):
         month, day, year, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
         if match[7]:
@@ -147,5 +147,5 @@ _READERS: dict[VariableType, Callable[[str], object]] = {
     VariableType.SINGLE: lambda text: struct.unpack("f", struct.pack("f", float(text)))[0],
     VariableType.DOUBLE: float,
     VariableType.DECIMAL: Decimal,
-    VariableType.DATETIME: _date,
+    VariableType.DATETIME: read_date,
 }

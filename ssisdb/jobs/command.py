@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 
+from ssisdb.datatypes.types import VariableType
+from ssisdb.errors import SsisError
 from ssisdb.jobs.options import BadCommand, first_piece, read_options, unquoted
 from ssisdb.runtime.command_line import split_arguments
 
@@ -164,19 +164,15 @@ def _parameter(written: str, value: str) -> dict[str, str]:
 
 
 def _iso_date(name: str, text: str) -> str:
-    """SSMS writes a date in its user's culture. Only AM or PM, or a day past 12, tells which number is the month."""
-    numbers = re.fullmatch(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})(?: (\d\d?:\d\d:\d\d)( [AP]M)?)?", text.strip())
-    if not numbers:
+    """SSMS writes a date in its user's culture, which the command does not name."""
+    if not re.match(r"\s*\d\d?\D", text):
         return text
-    first, separator, second, year, clock, half = numbers.groups()
-    day_first = separator == "." or int(first) > 12
-    american = half and (first.startswith("0") or not second.startswith("0"))  # Australia writes 3/04/2024 8:00:00 AM.
-    if day_first or american or int(second) > 12 or int(first) == int(second):
-        month, day = (second, first) if day_first else (first, second)
-        with suppress(ValueError):
-            form = "%Y-%m-%d %I:%M:%S %p" if half else "%Y-%m-%d %H:%M:%S"
-            return datetime.strptime(f"{year}-{month}-{day} {clock or '0:00:00'}{half or ''}", form).isoformat()
-    raise BadCommand(f"/Parameter {name}: its day and month cannot be told apart. Write it as 2024-01-31T08:00:00.")
+    from ssisdb.datatypes.variables import parse_value
+
+    try:
+        return str(parse_value(text, VariableType.DATETIME).isoformat())
+    except SsisError as error:
+        raise BadCommand(f"/Parameter {name}: {error}") from None
 
 
 def _word(given: Mapping[str, str], option: str, default: str, *others: str) -> str:

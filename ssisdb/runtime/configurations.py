@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ssisdb.connections.link import Parameter
-from ssisdb.datatypes.types import DataType, Kind
-from ssisdb.datatypes.variables import value_text
+from ssisdb.datatypes.locales import locale_of
+from ssisdb.datatypes.types import DataType, Kind, VariableType
+from ssisdb.datatypes.variables import convert_value, value_text
 from ssisdb.dtsx.model import Configuration, ConfigurationKind
 from ssisdb.dtsx.xml import parse_xml, read_file, text_of
 from ssisdb.errors import SsisError, Unsupported
@@ -68,7 +70,7 @@ def apply_parent_variables(root: Node) -> None:
 
 
 def apply_file(root: Node, file: Path) -> None:
-    for path, value in _from_file(file):
+    for path, value in _from_file(root, file):
         set_by_path(root, path, value)
 
 
@@ -103,7 +105,7 @@ def _values(root: Node, configuration: Configuration) -> Sequence[tuple[str, obj
             file = root.paths.local(source)
             if not file.exists():
                 raise _Missing(f"The configuration file {source} ({file}) cannot be found.", 0x80012014)
-            return _from_file(file)
+            return _from_file(root, file)
         case ConfigurationKind.SQL_SERVER:
             return _from_table(root, source)
     raise _registry_refusal(configuration)
@@ -129,27 +131,47 @@ def _parent_variable(root: Node, name: str) -> object:
     return slot.get()
 
 
-def _from_file(file: Path) -> list[tuple[str, str]]:
+def _from_file(root: Node, file: Path) -> list[tuple[str, object]]:
     document = parse_xml(read_file(file), str(file))
     if document.tag != "DTSConfiguration":
         raise SsisError(f"{file} is not a configuration file: its root element is not DTSConfiguration.")
     values = []
-    for entry in document.iterfind("Configuration"):
+    for entry in document.iterchildren("{*}*"):
+        if entry.tag == "DTSConfigurationHeading":
+            continue
+        if entry.tag != "Configuration":  # Passing over it would leave the saved value in use.
+            raise SsisError(f"{file}, line {entry.sourceline}: <{entry.tag!s}> stands where <Configuration> should.")
         path, value = entry.get("Path"), entry.find("ConfiguredValue")
         if not path or value is None:
             raise SsisError(f"{file}, line {entry.sourceline}: a Configuration needs a Path and a ConfiguredValue.")
-        values.append((path, text_of(value)))
+        values.append((path, _typed(root, text_of(value), entry.get("ValueType"))))
     return values
 
 
-def _from_table(root: Node, source: str) -> list[tuple[str, str]]:
+def _from_table(root: Node, source: str) -> list[tuple[str, object]]:
     parts = _TABLE_SOURCE.fullmatch(source)
     if not parts:
         raise SsisError('its source must read "connection";"table";"filter";.')
     connection, table, wanted = parts.groups()
-    query = f"SELECT PackagePath, ConfiguredValue FROM {table} WHERE ConfigurationFilter = ?"
+    query = f"SELECT * FROM {table} WHERE ConfigurationFilter = ?"
     with root.database(connection) as database:
         found = database.execute(query, [Parameter(DataType(Kind.WSTR), wanted)]).first
     if not found or not found.rows:
         raise _Missing(f'{table} has no row with the filter "{wanted}".', 0x80012059)
-    return [(str(path), value_text(value)) for path, value in found.rows]
+    rows = [{field.name.lower(): value for field, value in zip(found.fields, row, strict=True)} for row in found.rows]
+    if not {"packagepath", "configuredvalue"} <= rows[0].keys():
+        raise SsisError(f"{table} needs the columns PackagePath and ConfiguredValue.")
+    return [
+        (str(row["packagepath"]), _typed(root, value_text(row["configuredvalue"]), row.get("configuredvaluetype")))
+        for row in rows
+    ]
+
+
+def _typed(root: Node, text: str, value_type: object) -> object:
+    """The designer saves 2/3/2024 with the month first. Where the package's locale has not, it may have been typed."""
+    if value_type == "DateTime" and "/" in text:
+        with suppress(SsisError):
+            locale = locale_of(root.locale_id)
+            if not (locale.day_first or locale.year_first):
+                return convert_value(text, VariableType.DATETIME)
+    return text

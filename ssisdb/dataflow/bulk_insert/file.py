@@ -1,7 +1,9 @@
 """Reads a data file as BULK INSERT does: by terminators alone, with no text qualifiers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -10,8 +12,8 @@ from ssisdb.connections.link import Block, Field, Link
 from ssisdb.dataflow.bulk_insert.layout import Layout
 from ssisdb.dataflow.flatfile.decoding import utf8_blocks
 from ssisdb.datatypes.columns import repeated
-from ssisdb.datatypes.convert import convert
-from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, digits
+from ssisdb.datatypes.convert import cause_of, convert
+from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, NUMBERS, TEMPORALS, digits
 from ssisdb.datatypes.names import describe
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import SsisError
@@ -31,6 +33,9 @@ class DataFile:
         self, link: Link, fields: Sequence[Field], loaded: Sequence[bool], wanted: range, locale_id: int
     ) -> Iterator[tuple[Block, list[str]]]:
         """Yield the good rows among those wanted, counted from 1, with a sentence on each bad one."""
+        # A spreadsheet saves a blank row as its terminators.
+        fillers = {" ", "\t", *(place.terminator for place in self.layout.fields[:-1] if place.terminator)}
+        blank = f"^(?:{'|'.join(map(pl.escape_regex, fillers))})*$"
         first = 1
         for lines in self._lines():
             rows = (
@@ -38,7 +43,7 @@ class DataFile:
                 .with_row_index("number", first)
                 .filter(
                     pl.col("number").cast(pl.Int64).is_between(wanted.start, wanted.stop - 1),
-                    (pl.col("text") != "") | (len(self.layout.fields) == 1),
+                    ~pl.col("text").str.contains(blank) | (len(self.layout.fields) == 1),
                 )
             )
             first += len(lines)
@@ -48,19 +53,27 @@ class DataFile:
                 return
 
     def _lines(self) -> Iterator[pl.Series]:
-        # Whichever line end the task names, a file with the other is still lines.
-        terminator, rest = self.layout.fields[-1].terminator, ""
-        any_line_end = terminator in ("\r\n", "\n")
+        # Whichever line end the task names, a file with another is still lines.
+        terminator, rest, ended = self.layout.fields[-1].terminator, "", False
+        any_line_end = terminator in ("\r\n", "\n", "\r")
+        texts = _with_line_feeds(self._texts(), terminator) if any_line_end else self._texts()
         terminator = "\n" if any_line_end else terminator
-        for text in self._texts():
+        for text in texts:
             whole, found, rest = (rest + text).rpartition(terminator)
             if len(rest) > _MAX_ROW_CHARACTERS:
                 raise SsisError(f"{self.path} has a row of over {_MAX_ROW_CHARACTERS >> 20} MB. Check RowTerminator.")
             if found:
-                lines = pl.Series([whole]).str.split(terminator).explode()
-                yield lines.str.strip_suffix("\r") if any_line_end else lines
+                lines, ended = pl.Series([whole]).str.split(terminator).explode(), True
+                yield lines.str.strip_chars_end("\r") if any_line_end else lines
+        if not ended and not any_line_end and self._holds_several_rows(rest):
+            # As one row, all of it would be skipped for a header.
+            raise SsisError(f"{self.path} has several lines, but no row terminator {terminator!r}.")
         if rest.strip("\r\n"):
-            yield pl.Series([rest.removesuffix(terminator.rstrip("\r\n"))])
+            yield pl.Series([rest.rstrip("\r") if any_line_end else rest.removesuffix(terminator.rstrip("\r\n"))])
+
+    def _holds_several_rows(self, text: str) -> bool:
+        mark = self.layout.fields[0].terminator
+        return bool(re.search(r"[\r\n]", text.strip())) and text.count(mark) >= len(self.layout.fields)
 
     def _texts(self) -> Iterator[str]:
         try:
@@ -82,7 +95,7 @@ class DataFile:
             if loaded[number] and (text := by_column.get(number)) is not None:
                 values, bad = _values(link, field, text.set(text == "", None), locale_id)
                 for at in (bad & good).arg_true():
-                    problems[at] = f'{text[at][:100]!r} does not fit the column "{field.name}", {describe(field.type)}'
+                    problems[at] = _misfit(text, at, field, locale_id)
                 good &= ~bad
                 kept.append(field)
                 columns.append(values)
@@ -103,9 +116,23 @@ class DataFile:
         return texts, dict.fromkeys(texts[-1].is_null().arg_true(), "it lacks a field of the format file")
 
 
+def _with_line_feeds(texts: Iterator[str], terminator: str) -> Iterator[str]:
+    """A CR alone ends lines where the first line ends so. In any other file it is part of a value."""
+    first = next(texts, "")
+    if re.match(r"[^\r\n]*+\r++[^\n]", first) or (terminator == "\r" and "\n" not in first):
+        split = False
+        for text in chain([first], texts):
+            yield text.removeprefix("\n" * split).replace("\r\n", "\n").replace("\r", "\n")
+            split = text.endswith("\r")
+    else:
+        yield from chain([first], texts)
+
+
 def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[pl.Series, pl.Series]:
     """Return the values, and the mask of those that do not fit. The server's rules are stricter than SSIS's."""
     type, source, values = field.type, _TEXT, text
+    if type.kind in (Kind.R4, Kind.R8, *DECIMALS) and type.kind is not Kind.CY:
+        values = text.set(text.str.contains(",", literal=True).fill_null(False), None)  # 1,250 is not 1250.
     if type.kind in INTEGERS:
         values = text.set(~text.str.contains(r"^\s*[-+]?\d+\s*$").fill_null(True), None)
     elif type.kind in BINARIES:
@@ -115,7 +142,7 @@ def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[
     elif type.kind in DECIMALS and digits(type)[0] < MAX_PRECISION:
         scale = digits(type)[1]
         source = DataType(Kind.NUMERIC, precision=MAX_PRECISION, scale=scale + 1)
-        values = convert(text, _TEXT, source).values.round(scale, "half_away_from_zero")
+        values = convert(values, _TEXT, source).values.round(scale, "half_away_from_zero")
     converted = convert(values, source, type, 1033 if type.kind in (Kind.R4, Kind.R8, *DECIMALS) else locale_id)
     bad = text.is_not_null() & converted.values.is_null()
     if converted.problems is not None:
@@ -123,3 +150,12 @@ def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[
     if (outside := link.out_of_range(field, converted.values)) is not None:
         bad |= outside.fill_null(False)
     return converted.values, bad
+
+
+def _misfit(text: pl.Series, at: int, field: Field, locale_id: int) -> str:
+    cause = ""
+    if field.type.kind in TEMPORALS:
+        cause = cause_of(text, at, _TEXT, field.type, locale_id, False)
+    elif field.type.kind in NUMBERS and "," in text[at]:
+        cause = 'a bulk insert takes decimals with ".", and no separator of thousands'
+    return f'{text[at][:100]!r} does not fit the column "{field.name}", {describe(field.type)}{cause and ": "}{cause}'

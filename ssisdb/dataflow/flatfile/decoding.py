@@ -1,6 +1,7 @@
 """Reads a file as blocks of UTF-8, by its byte-order mark or else its declared code page."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import BinaryIO
@@ -10,6 +11,8 @@ from ssisdb.datatypes.code_pages import codec_name, decode
 from ssisdb.errors import SsisError
 
 _MARKS = {codecs.BOM_UTF8: UTF_8, codecs.BOM_UTF16_LE: UTF_16, codecs.BOM_UTF16_BE: 1201}
+_MARKED_LINE = re.compile(b"([\r\n])" + codecs.BOM_UTF8)
+_CTRL_Z = b"\x1a"
 
 
 @cache
@@ -20,6 +23,21 @@ def is_single_byte(code_page: int) -> bool:
 
 def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
     """Yield blocks that may end anywhere in a row, but not inside a character. Refuse what would be garbled."""
+    held, previous = b"", b"\n"
+    for block in _decoded_blocks(file, code_page, size):
+        block, held = held + block, b""
+        # Joined files each bring their mark. Looking for one byte first is much quicker.
+        if b"\xef" in block and codecs.BOM_UTF8 in block:
+            block = _MARKED_LINE.sub(rb"\1", previous + block)[1:]
+        # Ctrl-Z ends files from old programs and from `copy a+b`. It is data only if more follows.
+        if _CTRL_Z in block and block.rstrip(b"\r\n").endswith(_CTRL_Z):
+            end = block.rindex(_CTRL_Z)
+            block, held = block[:end], block[end:]
+        previous = block[-1:] or previous
+        yield block
+
+
+def _decoded_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
     block = file.read(max(size, 4))
     if mark := next((mark for mark in _MARKS if block.startswith(mark)), None):
         code_page, block = _MARKS[mark], block[len(mark) :]
@@ -40,6 +58,8 @@ def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
                     block += file.read(3)  # The first accent must be whole to be judged.
                     _refuse_utf8(block, code_page)
                 accents_seen = True
+                if b"\n" + codecs.BOM_UTF8 in block:
+                    raise SsisError(f"A UTF-8 file has been joined to text in code page {code_page}. Save all in one.")
                 yield decode(block, code_page).encode()
             else:
                 yield decoder.decode(block).encode()

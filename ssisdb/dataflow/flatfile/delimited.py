@@ -118,8 +118,6 @@ class DelimitedSplitter:
             data = data.replace(self._delimiter, self._separator)
         unended = not data.endswith(line_end)
         if unended:
-            if self._width == 1 and data.endswith(b"\x1a"):
-                return None
             data += line_end
         array = np.frombuffer(data, np.uint8)
         has_returns = line_end == b"\n" and b"\r" in data
@@ -158,7 +156,7 @@ class DelimitedSplitter:
 
     def _by_lines(self, data: bytes) -> tuple[Rows | None, int] | None:
         qualifier, delimiter = self._qualifier, self._delimiter.decode()
-        if b"\x1a" in data or (qualifier and qualifier in data and self._opens_a_qualifier(data)):
+        if qualifier and qualifier in data and self._opens_a_qualifier(data):
             return None
         raws, lines = lines_of(data.decode(), self._layout.row_delimiter)
         has_text = ~lines.str.contains(rf"^(?:[ \t]|{pl.escape_regex(delimiter)})*$")

@@ -6,10 +6,13 @@ from itertools import accumulate
 import polars as pl
 
 from ssisdb.dataflow.flatfile.decoding import is_single_byte
-from ssisdb.dataflow.flatfile.layout import UTF_16, Format, Layout
+from ssisdb.dataflow.flatfile.layout import UTF_8, UTF_16, Format, Layout
 from ssisdb.dataflow.flatfile.rows import Rows, ending, lines_of, whole_rows_end
 from ssisdb.datatypes.code_pages import decode, encode
 from ssisdb.errors import SsisError
+
+_LATER_BYTE = r"[\x80-\xbf]"  # of a character in UTF-8
+_TELLING_LINES = 3  # Fewer may be equally long by chance.
 
 
 class FixedSplitter:
@@ -38,17 +41,19 @@ class FixedSplitter:
     def split(self, data: bytes, final: bool) -> tuple[Rows | None, int]:
         if self._ragged and not final:
             data = data[: whole_rows_end(data, self._layout.row_delimiter)]
-        text, taken = self._units(data.removesuffix(b"\x1a") if final else data), len(data)
+        text, taken = self._units(data), len(data)
         if self._ragged:
-            raws, lines = lines_of(text, self._layout.row_delimiter)
+            raws, lines = self._lines(text)
         else:
             whole = len(text) - len(text) % self._row_width
             if not final:
                 taken -= len(self._bytes(text[whole:]))
-            raws = lines = self._records(text if final and text[whole:].strip("\r\n") else text[:whole])
+            raws = lines = self._records(text if final and text[whole:].strip(" \t\r\n") else text[:whole])
         if lines.is_empty():
             return None, taken
         in_bytes = not self._counts_characters and not data.isascii()
+        if in_bytes and self._ragged and self._layout.code_page == UTF_8:
+            self._refuse_padding_by_characters(lines)
         fields = [lines.str.slice(start, width) for start, width in zip(self._starts, self._widths, strict=True)]
         if in_bytes:
             fields = [self._characters(field) for field in fields]
@@ -63,10 +68,34 @@ class FixedSplitter:
 
         return Rows(fields, raw, counts), taken
 
+    def _lines(self, text: str) -> tuple[pl.Series, pl.Series]:
+        """Blanks that reach the last column are a row of empty values. Fewer are a blank line."""
+        raws, lines = lines_of(text, self._layout.row_delimiter)
+        short = lines.str.len_bytes() < self._starts[-1]
+        if not short.any():
+            return raws, lines
+        kept = ~short | (lines.str.strip_chars(" \t") != "")
+        return raws.filter(kept), lines.filter(kept)
+
+    def _refuse_padding_by_characters(self, lines: pl.Series) -> None:
+        """Each accent would move the later columns. It shows in lines that are equally long in characters alone."""
+        sizes = lines.str.len_chars()
+        if len(lines) < _TELLING_LINES or sizes.min() == sizes.max():
+            return
+        for some in (lines.head(100), lines):  # The first few usually settle it.
+            if (some.str.len_chars() - some.str.count_matches(_LATER_BYTE)).n_unique() > 1:
+                return
+        if lines.str.head(self._starts[-1]).str.contains(_LATER_BYTE).any():
+            raise SsisError(
+                "The columns are padded by characters, but in UTF-8 widths count bytes. Save the file as UTF-16 or "
+                "in a single-byte code page, and set Unicode or CodePage to match."
+            )
+
     def _records(self, text: str) -> pl.Series:
         width = self._row_width
         # A row has no delimiter, so line endings must be its last column. Any other would shift all later rows.
-        if "\n" in text and set(text[width - 1 :: width]) - {"\n"}:
+        line_end = "\n" if "\n" in text else "\r"
+        if line_end in text and set(text[width - 1 :: width]) - {line_end}:
             raise SsisError(
                 f"Fixed-width rows of {width} characters, line ending included, do not match the lines of the file. "
                 "It may have other line endings or widths; the Ragged right format reads lines of any length."

@@ -26,8 +26,7 @@ class Grammar:
         # A spreadsheet saves a blank row as its delimiters. Blanks can be a value only where a row has one field.
         fillers = {b" ", b"\t", *(text for text in delimiters if not self._row_end.search(text))} if delimiters else ()
         blank = b"(?:%s)*+" % b"|".join(map(re.escape, sorted(fillers, key=len, reverse=True)))
-        # Ctrl-Z ends files from old programs.
-        self._blank_rows = re.compile(rb"(?:%s%s)*+(?:%s[\r\n]*+\x1a?\Z)?" % (blank, row_end, blank))
+        self._blank_rows = re.compile(rb"(?:%s%s)*+(?:%s[\r\n]*+\Z)?" % (blank, row_end, blank))
 
     @staticmethod
     def _field_end(delimiter: bytes, row_end: bytes, short_rows: bool) -> re.Pattern[bytes]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from ssisdb.dataflow.flatfile.layout import Format, Layout
 from ssisdb.errors import SsisError, counted
@@ -17,20 +18,23 @@ def are_declared(names: Sequence[str], layout: Layout) -> bool:
 def check_names(names: Sequence[str], later_rows: Iterable[Sequence[str]], layout: Layout) -> str | None:
     """Raise if the rows would be misread; return a warning if they might be. Renamed columns are usual, and pass."""
     found, declared = _folded(names), _folded([column.name for column in layout.columns])
+    number = 0
     for number, row in enumerate(later_rows, 1):
         if are_declared(row, layout):
             raise SsisError(
                 f"The column names are {counted(number, 'filled row')} too far down, under {_shown(names)}. "
                 "Remove the title, or raise HeaderRowsToSkip."
             )
-    if layout.format is not Format.DELIMITED:
-        return None
+    if layout.format is Format.RAGGED_RIGHT and not number and found[-1].startswith(declared[-1]):
+        row_width = sum(column.width for column in layout.columns[:-1])
+        if len(found[-1]) > len(declared[-1]) + row_width > len(declared[-1]):
+            raise SsisError(f"The header runs on into the rows: it does not end with {layout.row_delimiter!r}.")
     if len(found) != len(declared) > 1:
         raise SsisError(
             f"The header has {counted(len(found), 'field')}, {_shown(names)}, but the connection manager has "
             f"{len(declared)} columns. {_likely_cause(names, layout)}"
         )
-    if not layout.qualifier and [name.strip('"') for name in found] == declared:
+    if layout.format is Format.DELIMITED and not layout.qualifier and [name.strip('"') for name in found] == declared:
         raise SsisError('The fields are in quotes, which would stay in the values. Set TextQualifier to ".')
     if sorted(found) == sorted(declared):
         expected = _shown([column.name for column in layout.columns])
@@ -46,15 +50,18 @@ def check_names(names: Sequence[str], later_rows: Iterable[Sequence[str]], layou
 
 
 def check_separator(rows: Iterable[Sequence[str]], layout: Layout) -> None:
-    """Without a header, a file with another separator would pass for short rows, each wholly in its first column."""
-    lines = []
+    """Without a header, a file with another separator would pass for short rows."""
+    lines, delimiter, width = [], layout.columns[0].delimiter, len(layout.columns)
     for row in rows:
-        if len(row) != 1:
+        only_decimal_commas = all(left[-1:].isdigit() and right[:1].isdigit() for left, right in pairwise(row))
+        if not (0 < len(row) < width and only_decimal_commas):
             return
-        lines.append(row[0])
+        lines.append("".join(row))
     for separator, word in _SEPARATORS.items():
-        if lines and all(line.count(separator) >= len(layout.columns) - 1 for line in lines):
-            raise SsisError(f"The file seems to be separated by {word}, not by {layout.columns[0].delimiter!r}.")
+        if lines and all(line.count(separator) >= width - 1 for line in lines):
+            if separator == delimiter:
+                raise SsisError(f"Each line is wholly inside text qualifiers, so its {word} do not separate fields.")
+            raise SsisError(f"The file seems to be separated by {word}, not by {delimiter!r}.")
 
 
 def _likely_cause(names: Sequence[str], layout: Layout) -> str:
