@@ -15,7 +15,7 @@ import polars as pl
 
 from ssisdb.cli.eval import GivenScope, given_variable
 from ssisdb.datatypes.convert import convert, text_of
-from ssisdb.datatypes.keys import sort_key
+from ssisdb.datatypes.keys import TextKey, letter_key
 from ssisdb.datatypes.names import parse_type
 from ssisdb.expressions import compile_expression
 from ssisdb.expressions.columns import InputColumn, compile_column_expression
@@ -125,6 +125,11 @@ def sample(rows, street="Main-Street"):
     )
 
 
+def mixed_case(names):
+    """One name in ten comes again in capitals."""
+    return pl.concat([names, names.gather_every(10).str.to_uppercase()], rechunk=True)
+
+
 def milliseconds(work, repeats):
     def once():
         start = time.process_time()
@@ -141,7 +146,8 @@ def cases(batch):
     for text, by_hand in EXPRESSIONS.items():
         compiled = compile_column_expression(text, GivenScope([]), columns)
         yield text, lambda c=compiled: c.evaluate(batch), lambda e=by_hand: batch.select(e)
-    yield "order names as Windows does", lambda: sort_key(batch["name"], TEXT).arg_sort(), batch["name"].arg_sort
+    for label, names in {"names": batch["name"], "names in mixed case": mixed_case(batch["name"])}.items():
+        yield f"order {label}", lambda n=names: TextKey(n, letter_key(n)).sortable().arg_sort(), names.arg_sort
     forms = {"date": "%Y-%m-%d", "day": "%Y-%m-%d %H:%M:%S", "local": "%m/%d/%Y %I:%M:%S %p"}
     for column in ("id", "price", "money", "rate", "single", "flag", *forms):
         values, type, label = batch[column], types[column], f"DT_{TYPES[column]}"

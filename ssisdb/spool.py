@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple, cast
 
 import polars as pl
 
@@ -20,8 +20,14 @@ _STRING_VIEW_BYTES = 16
 
 
 def size_of(frame: pl.DataFrame) -> int:
-    views = sum(dtype in (pl.String, pl.Binary) for dtype in frame.dtypes)
+    views = sum(type(dtype) in (pl.String, pl.Binary) for dtype in frame.dtypes)
     return int(frame.estimated_size()) + views * frame.height * _STRING_VIEW_BYTES
+
+
+class Spilled(NamedTuple):
+    place: int
+    length: int
+    plain_arrow: bool  # 128-bit integers are Polars' own
 
 
 class SpillFile:
@@ -37,27 +43,32 @@ class SpillFile:
         self._cancellation = cancellation
         self._file: IO[bytes] | None = None
 
-    def write(self, frame: pl.DataFrame) -> tuple[int, int]:
-        """Return the place and length at which `read` finds the frame."""
+    def write(self, frame: pl.DataFrame) -> Spilled:
         self._cancellation.check()
         try:
             self._file = self._file or tempfile.TemporaryFile(prefix="ssisdb-")  # noqa: SIM115
             place = self._file.seek(0, os.SEEK_END)
             # Plain strings are smaller than views.
-            frame.write_ipc(self._file, compression=self._compression, compat_level=pl.CompatLevel.oldest())
+            frame.write_ipc_stream(self._file, compression=self._compression, compat_level=pl.CompatLevel.oldest())
         except OSError as error:
             raise SsisError(
                 f"Rows cannot be spilled to {tempfile.gettempdir()}: {error.strerror or error}. "
                 "Set TMPDIR to a folder with more room.",
                 0xC004704A,
             ) from None
-        return place, self._file.seek(0, os.SEEK_END) - place
+        return Spilled(place, self._file.seek(0, os.SEEK_END) - place, pl.Int128 not in set(map(type, frame.dtypes)))
 
-    def read(self, place: int, length: int) -> pl.DataFrame:
+    def read(self, spilled: Spilled) -> pl.DataFrame:
         assert self._file is not None
         self._cancellation.check()
-        self._file.seek(place)
-        return pl.read_ipc(self._file.read(length))
+        self._file.seek(spilled.place)
+        data = self._file.read(spilled.length)
+        if not spilled.plain_arrow:
+            return pl.read_ipc_stream(data)
+        # Polars' reader would copy the bytes again and check every string. Only a flow that spills pays for the import.
+        import pyarrow.ipc
+
+        return cast(pl.DataFrame, pl.from_arrow(pyarrow.ipc.open_stream(data).read_all(), rechunk=False))
 
     def close(self) -> None:
         if self._file is not None:
@@ -68,7 +79,7 @@ class Spool:
     def __init__(self, file: SpillFile, memory_bytes: int = 0) -> None:
         self._file = file
         self._room = memory_bytes
-        self._entries: deque[tuple[pl.DataFrame | int, int]] = deque()  # the frame or its place, and its size
+        self._entries: deque[tuple[pl.DataFrame | Spilled, int]] = deque()  # each with the memory that it takes
 
     def __bool__(self) -> bool:
         return bool(self._entries)
@@ -78,14 +89,12 @@ class Spool:
             self._room -= size
             self._entries.append((frame, size))
         else:
-            self._entries.append(self._file.write(frame))
+            self._entries.append((self._file.write(frame), 0))
 
     def pop(self) -> pl.DataFrame:
         entry, size = self._entries.popleft()
-        if isinstance(entry, int):
-            return self._file.read(entry, size)
         self._room += size
-        return entry
+        return self._file.read(entry) if isinstance(entry, Spilled) else entry
 
     def drain(self) -> Iterator[pl.DataFrame]:
         while self:

@@ -1,6 +1,6 @@
 """Output columns that take their values from an input column."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -40,3 +40,27 @@ def carried(values: pl.Series, source: Column, target: Column) -> pl.Series:
     if source.type == target.type and values.dtype == polars_type(target.type):
         return values.alias(key(target))
     return fitted(values, source.type, target)
+
+
+class Carrier:
+    """As `carried`, for many columns: those that keep their type are renamed all at once."""
+
+    def __init__(self, copies: Sequence[tuple[Column, Column]], held_as: Mapping[str, str] | None = None) -> None:
+        """`held_as` names the input columns that stand in the rows under another name than their key."""
+        self._renamed: dict[str, str] = {}
+        self._others: list[tuple[str, Column, Column]] = []
+        for source, copy in copies:
+            name = (held_as or {}).get(key(source), key(source))
+            if source.type == copy.type and name not in self._renamed:
+                self._renamed[name] = key(copy)
+            else:
+                self._others.append((name, source, copy))
+
+    def __call__(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return the output columns; without any, the rows as they are, for their number."""
+        others = [carried(rows[name], source, copy) for name, source, copy in self._others]
+        if not self._renamed:
+            return pl.DataFrame(others) if others else rows
+        renamed = rows[list(self._renamed)]
+        renamed.columns = list(self._renamed.values())
+        return renamed.hstack(others)

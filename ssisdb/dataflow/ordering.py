@@ -7,7 +7,8 @@ from itertools import compress
 import polars as pl
 
 from ssisdb.dataflow.batch import key, rows_at
-from ssisdb.datatypes.keys import less, sort_key, sortable
+from ssisdb.datatypes.families import TEXTS
+from ssisdb.datatypes.keys import TextKey, equality_key, letter_key
 from ssisdb.dtsx.pipeline import Column
 from ssisdb.spool import Spool
 
@@ -18,40 +19,59 @@ class SortKey:
     descending: bool
     flags: int
 
+    @property
+    def is_text(self) -> bool:
+        return self.column.type.kind in TEXTS
+
 
 class Order:
     """An order of rows. It works on frames that carry its key columns, called `names`; NULL is lowest."""
 
     def __init__(self, keys: Sequence[SortKey]) -> None:
         self.keys = keys
-        self.names = [f"key {number}" for number in range(len(keys))]
+        self.named = {f"key {number}": sort for number, sort in enumerate(keys)}
+        self.names = [*self.named, *(_letters(name) for name, sort in self.named.items() if sort.is_text)]
         self._descending = [sort.descending for sort in keys]
 
     def key_columns(self, batch: pl.DataFrame) -> list[pl.Series]:
-        return [
-            sort_key(batch[key(sort.column)], sort.column.type, sort.flags).to_physical().alias(name)
-            for sort, name in zip(self.keys, self.names, strict=True)
-        ]
+        columns = []
+        for name, sort in self.named.items():
+            values = equality_key(batch[key(sort.column)], sort.column.type, sort.flags)
+            columns.append(values.to_physical().alias(name))
+            if sort.is_text:
+                columns.append(letter_key(values, sort.flags).alias(_letters(name)))
+        return columns
 
     def sort(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Sort, keeping ties in their order."""
-        keys = {name: sortable(frame[name], sort.flags) for sort, name in zip(self.keys, self.names, strict=True)}
+        keys = {
+            name: self._text_key(frame, name).sortable() if sort.is_text else frame[name]
+            for name, sort in self.named.items()
+        }
         places = pl.arg_sort_by(
-            self.names, descending=self._descending, nulls_last=self._descending, maintain_order=True
+            list(keys), descending=self._descending, nulls_last=self._descending, maintain_order=True
         )
         return rows_at(frame, pl.DataFrame(keys).select(places).to_series())
 
     def before(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.Series:
         """Say for each row whether `first` comes strictly before `second`. Either may be a single row."""
         result = None
-        for name, sort in zip(reversed(self.names), reversed(self.keys), strict=True):
-            low, high = (second[name], first[name]) if sort.descending else (first[name], second[name])
-            lower = less(low, high, sort.flags)
+        for name, sort in reversed(self.named.items()):
+            lows, highs = (second, first) if sort.descending else (first, second)
+            low, high = lows[name], highs[name]
+            lower = self._text_key(lows, name).less(self._text_key(highs, name)) if sort.is_text else low < high
             if lower.has_nulls():
                 lower = lower.fill_null(False) | (low.is_null() & high.is_not_null())
             result = lower if result is None else lower | (low.eq_missing(high) & result)
         assert result is not None
         return result
+
+    def _text_key(self, frame: pl.DataFrame, name: str) -> TextKey:
+        return TextKey(frame[name], frame[_letters(name)], self.named[name].flags)
+
+
+def _letters(name: str) -> str:
+    return f"letters of {name}"
 
 
 class Stream:

@@ -1,5 +1,7 @@
 """Columns that Polars can compare, group and sort in place of the values, with the outcome that SSIS has."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from ssisdb.datatypes.collation import (
@@ -39,61 +41,51 @@ def equality_key(values: pl.Series, data_type: DataType, flags: int = 0) -> pl.S
     return settle(folded, _TEXT, [(values, _TEXT)], lambda text: (fold(text, flags), None))[0].alias(values.name)
 
 
-def sort_key(values: pl.Series, data_type: DataType, flags: int = 0) -> pl.Series:
-    """Return a column that is equal where `equality_key` is, and that `sortable` and `less` order as SSIS does.
+class TextKey(NamedTuple):
+    """Orders texts. Their letters decide wherever they differ; accents, case and hyphens are weighed only for ties."""
 
-    A long text has a rough key: its leading weights, and then the text itself.
-    """
-    values = equality_key(values, data_type, flags)
-    if data_type.kind not in TEXTS:
-        return values
-    if longest(values) <= _LEADING_CHARACTERS:
-        keys = _whole_keys(values, flags)
-    else:
-        letters = letter_key(values, flags)
-        letters = only_where(letters.str.len_chars() == _LEADING, letters)
-        keys = _whole_keys(only_where(letters.is_null(), values), flags).fill_null(letters)
-    if longest(keys) < _LEADING:
-        return keys
-    leading = keys.str.head(_LEADING)
-    return (leading + values).zip_with(_is_rough(leading), keys)
+    texts: pl.Series  # an `equality_key`
+    letters: pl.Series  # its `letter_key`
+    flags: int = 0
 
+    def sortable(self) -> pl.Series:
+        """Return a column that Polars sorts in the order of Windows."""
+        kinds = self.letters.n_unique()
+        if kinds == len(self.texts) or kinds == self.texts.n_unique():
+            return self.letters
+        firsts = self.texts.arg_unique()
+        tied = self.texts.gather(firsts.filter(self.letters.gather(firsts).is_duplicated()))
+        # A whole key begins with the letters, so it keeps its place among the others.
+        return self.texts.replace_strict(tied, _whole_keys(tied, self.flags), default=self.letters)
 
-def sortable(keys: pl.Series, flags: int) -> pl.Series:
-    """Return sort keys that Polars orders rightly among themselves."""
-    if keys.dtype != pl.String or longest(keys) <= _LEADING:
-        return keys
-    leading = keys.str.head(_LEADING)
-    tied = keys.filter(_is_rough(leading) & leading.is_duplicated()).unique()
-    tied = tied.filter(tied.str.head(_LEADING).is_duplicated())
-    return keys.replace(tied, _refined(tied, flags)) if len(tied) else keys
+    def less(self, other: "TextKey") -> pl.Series:
+        """Compare row by row. Either side may be a single text."""
+        result = self.letters < other.letters
+        tied = ((self.letters == other.letters) & (self.texts != other.texts)).arg_true()
+        if tied.is_empty():
+            return result
+        low, high = (side.texts.gather(tied) if len(side.texts) > 1 else side.texts for side in (self, other))
+        return put(result, tied, _whole_keys(low, self.flags) < _whole_keys(high, self.flags))
 
 
-def less(low: pl.Series, high: pl.Series, flags: int) -> pl.Series:
-    """Compare sort keys, of which either may be a single one."""
-    result = low < high
-    if low.dtype != pl.String or min(longest(low), longest(high)) <= _LEADING:
-        return result
-    leading = low.str.head(_LEADING)
-    tied = (_is_rough(leading) & (leading == high.str.head(_LEADING)) & (low != high)).arg_true()
-    if tied.is_empty():
-        return result
-    low, high = (_refined(keys.gather(tied) if len(keys) > 1 else keys, flags) for keys in (low, high))
-    return put(result, tied, low < high)
-
-
-def _is_rough(leading: pl.Series) -> pl.Series:
-    return ~leading.str.contains(LEVEL_SEPARATOR, literal=True)
-
-
-def _refined(rough: pl.Series, flags: int) -> pl.Series:
-    return _whole_keys(rough.str.slice(_LEADING), flags)
+def letter_key(values: pl.Series, flags: int = 0) -> pl.Series:
+    """Return the leading weights of the base characters."""
+    base, letters = levels(flags)[0], None
+    if len(values) > FEW_ROWS:
+        starts = values.str.head(_LEADING_CHARACTERS) if longest(values) > _LEADING_CHARACTERS else values
+        text = _Joined(starts)
+        letters = only_where(text.printable, text.weighed(base))
+        if starts is not values:
+            whole = starts.str.len_bytes() == values.str.len_bytes()
+            letters = only_where(whole | (letters.str.len_chars() >= _LEADING), letters)
+        letters = letters.str.head(_LEADING) if longest(letters) > _LEADING else letters
+    return settle(letters, _TEXT, [(values, _TEXT)], lambda text: (text.translate(base)[:_LEADING], None))[0]
 
 
 def _whole_keys(values: pl.Series, flags: int) -> pl.Series:
     flags &= ComparisonFlags.PUNCTUATION_AS_SYMBOLS
     keys = _printable_keys(values, flags) if len(values) > FEW_ROWS else None
-    return settle(keys, _TEXT, [(values, _TEXT)], lambda text: (collation_key(text, flags), None))[0].alias(values.name)
+    return settle(keys, _TEXT, [(values, _TEXT)], lambda text: (collation_key(text, flags), None))[0]
 
 
 def _printable_keys(values: pl.Series, flags: int) -> pl.Series:
@@ -105,16 +97,6 @@ def _printable_keys(values: pl.Series, flags: int) -> pl.Series:
     last = only_where(values.str.contains_any(twinned), values).fill_null("") if twinned else pl.lit("")
     parts = pl.concat_str(text.weighed(base), *ties, last, separator=LEVEL_SEPARATOR)
     return only_where(text.printable, pl.select(parts).to_series())
-
-
-def letter_key(values: pl.Series, flags: int = 0) -> pl.Series:
-    """Return the leading weights, which decide the order wherever they differ; NULL where they are not known."""
-    starts = values.str.head(_LEADING_CHARACTERS) if longest(values) > _LEADING_CHARACTERS else values
-    text = _Joined(starts)
-    letters = only_where(text.printable, text.weighed(levels(flags)[0]))
-    if starts is not values:
-        letters = only_where((letters.str.len_chars() >= _LEADING) | (starts == values), letters)
-    return letters.str.head(_LEADING) if longest(letters) > _LEADING else letters
 
 
 def _lines(values: pl.Series) -> bytes:
@@ -144,6 +126,6 @@ class _Joined:
         table = bytes(ord(level[code] or "?") if code in _PRINTABLE else 0 for code in range(128))
         skipped = bytes(code for code in _PRINTABLE if not level[code])
         weights = pl.Series([self._bytes.translate(table + bytes(range(128, 256)), skipped)]).cast(pl.String)
-        if self.others:
-            weights = weights.str.replace_many({other: level[ord(other)] for other in self.others})
+        if changed := {other: level[ord(other)] for other in self.others if level[ord(other)] != other}:
+            weights = weights.str.replace_many(changed)
         return weights.str.split("\0").explode()

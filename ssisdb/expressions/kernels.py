@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from ssisdb.datatypes.columns import from_ticks, only_where, polars_type, stretched, to_ticks
+from ssisdb.datatypes.columns import filled, from_ticks, only_where, polars_type, stretched, to_ticks
 from ssisdb.datatypes.families import (
     DECIMALS,
     FLOATS,
@@ -23,7 +23,7 @@ from ssisdb.datatypes.families import (
     digits,
     integer_range,
 )
-from ssisdb.datatypes.keys import letter_key
+from ssisdb.datatypes.keys import TextKey, letter_key
 from ssisdb.datatypes.moments import FIRST_TICK, LAST_TICK, TICKS_PER_DAY
 from ssisdb.datatypes.number_kernels import (
     divided,
@@ -105,8 +105,9 @@ def _comparison(node: Apply, left: pl.Series, right: pl.Series) -> pl.Series | N
     elif first.kind in FLOATS:
         left, right = finite(left), finite(right)
     elif first.kind in STRINGS and node.name not in ("==", "!="):
-        left, right = letter_key(left), letter_key(right)
-        return only_where(left != right, COMPARISONS[node.name](left, right))  # Accents and case break the ties.
+        low, high = (TextKey(side, letter_key(side)) for side in (left, right))
+        low, high = (low, high) if node.name in ("<", ">=") else (high, low)
+        return low.less(high) if node.name in ("<", ">") else ~low.less(high)
     return COMPARISONS[node.name](left, right)  # type: ignore[no-any-return]
 
 
@@ -134,10 +135,12 @@ def _round(node: Apply, values: pl.Series, places: pl.Series) -> pl.Series | Non
     places = within(places.cast(pl.Int64, strict=False), 0, MAX_FLOAT_PLACES)
     if node.type.kind in FLOATS:
         doubles, factor = _same_length(values.cast(pl.Float64), _POWERS_OF_TEN.gather(places))
-        whole = (doubles * factor).round(0, mode="half_away_from_zero")
+        scaled = doubles * factor
+        whole = scaled.round(0, mode="half_away_from_zero")
+        result = whole / factor
         if not magnitude(whole) < WHOLE_FLOATS:
-            whole = only_where(whole.abs() < WHOLE_FLOATS, whole)
-        return finite((whole / factor).cast(values.dtype))
+            result = doubles.zip_with(filled(scaled.abs() >= WHOLE_FLOATS, False), result)
+        return finite(result.cast(values.dtype))
     if len(places) > 1 or places[0] is None:
         return None
     surplus = digits(node.type)[1] - places[0]
@@ -172,16 +175,20 @@ def _on_dates(kernel: Kernel) -> Kernel:
         within_day = node.name == "DATEPART" and node.date_part in ("hour", "minute", "second", "millisecond")
         if not within_day and any(data_type.kind in TIMES for data_type in types):
             return None  # A time takes today's date.
-        if node.name == "DATEPART" and node.date_part in ("year", "month", "day") and operands[0].dtype == pl.Date:
-            part: pl.Series = getattr(operands[0].dt, node.date_part)()
-            return part.cast(pl.Int32)
         ticks = (to_ticks(v, t) if t.kind in TEMPORALS else v for v, t in zip(operands, types, strict=True))
         return kernel(node.date_part, *ticks)
 
     return on_ticks
 
 
-def _date_part(part: str, ticks: pl.Series) -> pl.Series:
+def _date_part(node: Apply, values: pl.Series) -> pl.Series | None:
+    if node.date_part in ("year", "month", "day") and isinstance(values.dtype, pl.Date | pl.Datetime):
+        part: pl.Series = getattr(values.dt, node.date_part)()
+        return part.cast(pl.Int32)
+    return _on_dates(_part_of_ticks)(node, values)
+
+
+def _part_of_ticks(part: str, ticks: pl.Series) -> pl.Series:
     days = from_ticks(ticks, _DBDATE).dt
     parts: dict[str, Callable[[], Any]] = {
         "year": days.year,
@@ -217,7 +224,7 @@ def _date_add(part: str, count: pl.Series, ticks: pl.Series) -> pl.Series:
 def _date_diff(part: str, start: pl.Series, end: pl.Series) -> pl.Series:
     def boundaries(ticks: pl.Series) -> Any:
         if part in MONTHS_IN:
-            return (_date_part("year", ticks) * 12 + _date_part("month", ticks) - 1) // MONTHS_IN[part]
+            return (_part_of_ticks("year", ticks) * 12 + _part_of_ticks("month", ticks) - 1) // MONTHS_IN[part]
         return date_functions.boundaries_before(part, ticks)
 
     result: pl.Series = boundaries(end) - boundaries(start)
@@ -243,7 +250,7 @@ KERNELS: dict[str, Kernel] = {
     "LN": _on_doubles(pl.Series.log),
     "LOG": _on_doubles(pl.Series.log10),
     "POWER": _on_doubles(_power),
-    "DATEPART": _on_dates(_date_part),
+    "DATEPART": _date_part,
     "DATEADD": _on_dates(_date_add),
     "DATEDIFF": _on_dates(_date_diff),
     **string_kernels.KERNELS,

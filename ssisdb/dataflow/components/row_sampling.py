@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from ssisdb import spool
-from ssisdb.dataflow.batch import key
-from ssisdb.dataflow.carried import carried, referenced
+from ssisdb.dataflow.carried import Carrier, referenced
 from ssisdb.dataflow.component import Component
 from ssisdb.dtsx.pipeline import Column, Port
 from ssisdb.errors import SsisError
@@ -35,16 +34,15 @@ class RowSampling(Component):
     def finish(self) -> None:
         random = np.random.default_rng(abs(self.properties.integer("SamplingSeed")) or None)
         chosen = np.sort(random.choice(self._rows, min(self._size(), self._rows), replace=False))
-        first, pairs = 0, [self._copies(output) for output in self.outputs]
+        first, carriers = 0, [Carrier(self._copies(output)) for output in self.outputs]
         for batch in self._held.drain():
             selected = np.zeros(batch.height, dtype=bool)
             start, stop = chosen.searchsorted([first, first + batch.height])
             selected[chosen[start:stop] - first] = True
             first += batch.height
-            for output, own in zip(self.outputs, pairs, strict=True):
+            for output, carrier in zip(self.outputs, carriers, strict=True):
                 rows = batch.filter(pl.Series(selected == output.properties.flag("Selected")))
-                copies = [carried(rows[key(source)], source, copy) for source, copy in own]
-                self.send(rows.hstack(copies), output)
+                self.send(carrier(rows), output)
 
     def close(self) -> None:
         self._file.close()

@@ -6,7 +6,7 @@ import polars as pl
 
 from ssisdb import spool
 from ssisdb.dataflow.batch import key
-from ssisdb.dataflow.carried import carried, referenced
+from ssisdb.dataflow.carried import Carrier, referenced
 from ssisdb.dataflow.component import Component
 from ssisdb.dataflow.ordering import Order, SortKey, Stream, in_step
 from ssisdb.datatypes.families import BLOBS
@@ -31,15 +31,21 @@ class Sort(Component):
     def start(self) -> None:
         self._file = SpillFile(self.flow.cancellation)
         self._order = Order(self._keys())
-        self._wanted = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
+        wanted = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
+        # A text that is its own key is held once.
+        twins = {key(sort.column): name for name, sort in self._order.named.items() if sort.is_text and not sort.flags}
+        self._kept = [
+            *dict.fromkeys(key(source) for source, _ in wanted if key(source) not in twins),
+            *self._order.names,
+        ]
+        self._carrier = Carrier(wanted, twins)
         self._distinct = self.properties.flag("EliminateDuplicates")
         self._held: list[pl.DataFrame] = []
         self._held_bytes = 0
         self._runs: list[Stream] = []
 
     def process(self, input: Port, batch: pl.DataFrame) -> None:
-        columns = [carried(batch[key(source)], source, copy) for source, copy in self._wanted]
-        rows = pl.DataFrame(columns + self._order.key_columns(batch))
+        rows = batch.hstack(self._order.key_columns(batch))[self._kept]
         self._held.append(rows)
         self._held_bytes += size_of(rows)
         if self._held_bytes > spool.MEMORY_BYTES:
@@ -48,7 +54,7 @@ class Sort(Component):
     def finish(self) -> None:
         if not self._runs:
             if self._held:
-                self.send(self._sorted_held())
+                self.send(self._carrier(self._sorted_held()))
             return
         if self._held:
             self._add_run(Spool(self._file, 2 * spool.MEMORY_BYTES))  # The last stays in memory.
@@ -58,7 +64,7 @@ class Sort(Component):
             if self._distinct and last is not None and not self._order.before(last, rows.head(1))[0]:
                 rows = rows.slice(1)
             last = rows.tail(1) if rows.height else last
-            self.send(rows)
+            self.send(self._carrier(rows))
 
     def close(self) -> None:
         self._file.close()
