@@ -6,21 +6,20 @@ from typing import Any
 import polars as pl
 
 from ssisdb.datatypes.casts import GUID_PATTERN, caster
-from ssisdb.datatypes.columns import from_python, nulls, nulls_of, only_where, to_python
+from ssisdb.datatypes.columns import from_python, nulls, only_where, to_python
 from ssisdb.datatypes.date_kernels import date_from_date, date_from_days, date_from_text, date_text, iso_text
 from ssisdb.datatypes.families import BINARIES, DATES, FLOATS, INTEGERS, NUMBERS, STRINGS, TEMPORALS, TEXTS
 from ssisdb.datatypes.locales import US_ENGLISH, locale_of
 from ssisdb.datatypes.number_kernels import number_from_number, number_from_text
 from ssisdb.datatypes.number_text_kernels import number_text
-from ssisdb.datatypes.problem_kernels import surely_invalid, truncated
+from ssisdb.datatypes.problem_kernels import cut_to_fit, surely_invalid
 from ssisdb.datatypes.problems import ConversionError, Problem
-from ssisdb.datatypes.rowwise import put, settle, undecided_rows
-from ssisdb.datatypes.text_kernels import fitting_text
+from ssisdb.datatypes.rowwise import settle, worth_a_kernel
+from ssisdb.datatypes.text_kernels import fitting_text, longest
 from ssisdb.datatypes.types import DataType, Kind
 
 __all__ = ["Converted", "cause_of", "convert", "converted_by_kernel", "iso_text", "text_of"]
 
-_MANY_PROBLEMS = 500  # Fewer are found faster one by one.
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
@@ -53,34 +52,38 @@ def convert(
         except ConversionError as error:
             return error.value, int(error.problem)
 
-    result = converted_by_kernel(values, source, target, locale_id, fast_parse)
+    result, known = _begun(values, source, target, locale_id, fast_parse)
     if result is values:
         return Converted(values, None)
-    result, known = nulls(target, len(values)) if result is None else result, None
-    if source.kind in TEXTS and result.null_count() - values.null_count() > _MANY_PROBLEMS:
-        rows = undecided_rows(result, [values], active)
-        if found := _common_problems(values.gather(rows), target, locale_id, fast_parse):
-            result = put(result, rows, found[0])
-            known = put(nulls_of(pl.UInt32, len(values)), rows, found[1])
-            active = known.is_null() if active is None else active & known.is_null()
+    if known is not None:
+        known = known if active is None else only_where(active, known)
+        active = known.is_null() if active is None else active & known.is_null()
     result, problems = settle(result, target, [(values, source)], convert_one, active)
     if known is not None and known.null_count() < len(known):
         problems = known if problems is None else known.fill_null(problems)
     return Converted(result.alias(values.name), None if problems is None else problems.cast(pl.UInt8))
 
 
-def _common_problems(
-    text: pl.Series, target: DataType, locale_id: int, fast_parse: bool
-) -> tuple[pl.Series, pl.Series] | None:
-    """Return values and problems, as far as those show without taking each text by itself."""
+def _begun(
+    values: pl.Series, source: DataType, target: DataType, locale_id: int, fast_parse: bool
+) -> tuple[pl.Series | None, pl.Series | None]:
+    """Return values and problems, as far as those show without taking each row by itself."""
+    if source.kind in TEXTS and target.kind in STRINGS and 0 < target.length < longest(values):
+        kept, cut = cut_to_fit(values, target)
+        return kept, _marked(cut, Problem.TRUNCATED)
+    result = converted_by_kernel(values, source, target, locale_id, fast_parse)
+    if result is None or source.kind not in TEXTS:
+        return result, None
+    if not worth_a_kernel(result.null_count() - values.null_count(), len(values)):
+        return result, None
+    left = result.is_null() & values.is_not_null()
+    return result, _marked(surely_invalid(values, left, target, locale_id, fast_parse), Problem.INVALID)
 
-    def codes(mask: pl.Series, problem: Problem) -> pl.Series:
-        return only_where(mask, pl.Series([int(problem)], dtype=pl.UInt32).new_from_index(0, len(text)))
 
-    if (cut := truncated(text, target)) is not None:
-        return cut, codes(cut.is_not_null(), Problem.TRUNCATED)
-    invalid = surely_invalid(text, target, locale_id, fast_parse)
-    return None if invalid is None else (nulls(target, len(text)), codes(invalid, Problem.INVALID))
+def _marked(mask: pl.Series, problem: Problem) -> pl.Series | None:
+    return (
+        only_where(mask, pl.Series([int(problem)], dtype=pl.UInt8).new_from_index(0, len(mask))) if mask.any() else None
+    )
 
 
 def cause_of(

@@ -10,7 +10,7 @@ from ssisdb.datatypes.columns import nulls, only_where, polars_type, repeated
 from ssisdb.datatypes.families import DECIMALS, FLOATS, INTEGERS, MAX_PRECISION, digits, unscaled_range
 from ssisdb.datatypes.locales import US_ENGLISH, Locale, locale_of
 from ssisdb.datatypes.parsing import BLANKS
-from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows
+from ssisdb.datatypes.rowwise import FEW_ROWS, put, undecided_rows, worth_a_kernel
 from ssisdb.datatypes.text_kernels import any_of, longest
 from ssisdb.datatypes.types import DataType, Kind
 
@@ -145,13 +145,24 @@ def number_from_text(text: pl.Series, target: DataType, locale_id: int, fast_par
     ends = (text[0], text[len(text) // 2]) if len(text) > FEW_ROWS else ()
     first = text.str.strip_chars(BLANKS) if any(end and end != end.strip(BLANKS) for end in ends) else text
     first = first if target.kind in INTEGERS else _with_point(first, locale)
-    return _retried(_plain(first, target), text, lambda rest: _dressed(rest, target, locale))
+    result = _plain(first, target)
+    if not worth_a_kernel(result.null_count() - text.null_count(), len(text)):
+        return result
+    return _retried(result, text, lambda rest: _dressed(rest, target, locale), ~words(text, locale))
 
 
-def _retried(result: pl.Series, text: pl.Series, kernel: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Try a slower kernel on what is left, unless that is only the odd bad row."""
-    rows = undecided_rows(result, [text])
-    return put(result, rows, kernel(text.gather(rows))) if len(rows) > max(FEW_ROWS, len(text) // 200) else result
+def words(text: pl.Series, locale: Locale) -> pl.Series:
+    """Mark the texts that are empty or begin with a letter, as "n/a" does. None of them is a number."""
+    found = ((text >= "A") & (text < "{")) | (text == "")
+    return found & ~text.str.starts_with(locale.currency) if locale.currency[0].isalpha() else found
+
+
+def _retried(
+    result: pl.Series, text: pl.Series, kernel: Callable[[pl.Series], pl.Series], hopeful: pl.Series | None = None
+) -> pl.Series:
+    """Try a slower kernel on what is left."""
+    rows = undecided_rows(result, [text], hopeful)
+    return put(result, rows, kernel(text.gather(rows))) if worth_a_kernel(len(rows), len(text)) else result
 
 
 def _with_point(text: pl.Series, locale: Locale) -> pl.Series:

@@ -27,23 +27,20 @@ def number_text(values: pl.Series, source: DataType, locale_id: int) -> pl.Serie
             if text.str.starts_with("-0").any():
                 text = text.str.replace("-0.", "-.", literal=True)
         elif digits(source)[1]:
-            text = _trimmed(text)
+            text = text.str.strip_chars_end("0").str.strip_suffix(".")
     point = locale_of(locale_id).point
     return text if point == "." else text.str.replace(".", point, literal=True)
 
 
-def _trimmed(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars_end("0").str.strip_suffix(".")
-
-
 def _float_text(values: pl.Series, significant: int) -> pl.Series:
-    whole = (values == values.floor()) & (values.abs() < min(10**significant, 2**53))
+    whole = (values == values.floor()) & (values.abs() < 10.0**significant)
     text = only_where(whole, values).cast(pl.Int64).cast(pl.String)
     rows = undecided_rows(text, [values])
     return put(text, rows, _fraction_text(values.gather(rows), significant)) if len(rows) > _MANY_FRACTIONS else text
 
 
 def _fraction_text(values: pl.Series, significant: int) -> pl.Series:
+    """So many digits tell any fraction from a whole number, so a decimal always follows the point."""
     exponent = finite(values).abs().log10().floor().cast(pl.Int64, strict=False)
     places = within(significant - 1 - exponent, 1, _MOST_PLACES)
     figures = _nearest_product(values, _POWERS_OF_TEN.cast(pl.Float64).gather(places))
@@ -56,11 +53,11 @@ def _fraction_text(values: pl.Series, significant: int) -> pl.Series:
     if scientific.is_empty():
         return text
     mantissa = _decimal_text(figures.gather(scientific).cast(pl.Int128), significant - 1)
-    return put(text, scientific, mantissa + "E" + exponent.gather(scientific).cast(pl.String))
+    return put(text, scientific, mantissa.str.strip_suffix(".") + "E" + exponent.gather(scientific).cast(pl.String))
 
 
 def _decimal_text(counts: pl.Series, scale: int) -> pl.Series:
-    return _trimmed(counts.reinterpret(dtype=pl.Decimal(MAX_PRECISION, scale)).cast(pl.String))
+    return counts.reinterpret(dtype=pl.Decimal(MAX_PRECISION, scale)).cast(pl.String).str.strip_chars_end("0")
 
 
 def _nearest_product(first: pl.Series, second: pl.Series) -> pl.Series:

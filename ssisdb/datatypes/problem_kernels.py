@@ -2,32 +2,40 @@
 
 import polars as pl
 
-from ssisdb.datatypes.columns import only_where
-from ssisdb.datatypes.families import NUMBERS, STRINGS, TEMPORALS
-from ssisdb.datatypes.locales import locale_of
+from ssisdb.datatypes.columns import repeated
+from ssisdb.datatypes.families import INTEGERS, NUMBERS, TEMPORALS
+from ssisdb.datatypes.locales import US_ENGLISH, locale_of
+from ssisdb.datatypes.number_kernels import words
 from ssisdb.datatypes.parsing import BLANKS, number_shape
+from ssisdb.datatypes.rowwise import put, worth_a_kernel
 from ssisdb.datatypes.text_kernels import fitting_text
 from ssisdb.datatypes.types import DataType, Kind
 
 
-def surely_invalid(text: pl.Series, target: DataType, locale_id: int, fast_parse: bool) -> pl.Series | None:
-    """Return the mask of the texts that do not even have the shape of a value."""
+def surely_invalid(text: pl.Series, left: pl.Series, target: DataType, locale_id: int, fast_parse: bool) -> pl.Series:
+    """Return the mask of the texts, among those `left` to decide, that do not even have the shape of a value."""
+    invalid = repeated(False, len(text))
+    if target.kind in NUMBERS:
+        invalid = left & words(text, locale_of(US_ENGLISH if fast_parse and target.kind in INTEGERS else locale_id))
+    shape, rows = _shape(target, locale_id, fast_parse), (left & ~invalid).arg_true()
+    if shape is None or not worth_a_kernel(len(rows), len(text)):
+        return invalid
+    return put(invalid, rows, ~text.gather(rows).str.strip_chars(BLANKS).str.contains(shape))
+
+
+def _shape(target: DataType, locale_id: int, fast_parse: bool) -> str | None:
     if target.kind in TEMPORALS:
-        shape = r"^(?:T?\d|[^\W\d_]{3,12}[-/., ]{1,3}\d)"
-    elif target.kind is Kind.GUID:
-        shape = r"^\{?[0-9A-Fa-f-]{36}\}?$"
-    elif target.kind in NUMBERS and not fast_parse:
-        shape = f"^(?:{number_shape(locale_of(locale_id))})$"
-    elif target.kind is Kind.BOOL:
-        shape = f"^(?:(?i:true|false)|{number_shape(locale_of(locale_id))})$"
-    else:
-        return None
-    return ~text.str.strip_chars(BLANKS).str.contains(shape)
+        return r"^(?:T?\d|[^\W\d_]{3,12}[-/., ]{1,3}\d)"
+    if target.kind is Kind.GUID:
+        return r"^\{?[0-9A-Fa-f-]{36}\}?$"
+    if target.kind in NUMBERS and not fast_parse:
+        return f"^(?:{number_shape(locale_of(locale_id))})$"
+    if target.kind is Kind.BOOL:
+        return f"^(?:(?i:true|false)|{number_shape(locale_of(locale_id))})$"
+    return None
 
 
-def truncated(text: pl.Series, target: DataType) -> pl.Series | None:
-    """Return what is left of the texts that are merely too long, and NULL for the others."""
-    if target.kind not in STRINGS or not target.length:
-        return None
-    cut = fitting_text(text.str.head(target.length), target)
-    return only_where(text.str.len_chars() > target.length, cut)
+def cut_to_fit(text: pl.Series, target: DataType) -> tuple[pl.Series, pl.Series]:
+    """Return what certainly is left of each text in a string of limited length, and the mask of those cut."""
+    kept = fitting_text(text.str.head(target.length), target)
+    return kept, kept.str.len_bytes() < text.str.len_bytes()

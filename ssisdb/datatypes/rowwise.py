@@ -17,6 +17,11 @@ FEW_ROWS = 64
 _WORTH_A_JOIN = 140
 
 
+def worth_a_kernel(rows: int, total: int) -> bool:
+    """Whether so many rows that are left deserve another pass over their column, or are only the odd bad row."""
+    return rows > max(FEW_ROWS, total // 200)
+
+
 def undecided_rows(result: pl.Series, operands: Sequence[pl.Series], active: pl.Series | None = None) -> pl.Series:
     """Return the indexes at which the result is NULL although no operand is."""
     if result.null_count() == max(operand.null_count() if len(operand) == len(result) else 0 for operand in operands):

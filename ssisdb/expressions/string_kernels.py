@@ -6,7 +6,7 @@ import polars as pl
 
 from ssisdb.datatypes.columns import only_where, stretched
 from ssisdb.datatypes.families import INTEGER_BITS, STRINGS
-from ssisdb.datatypes.number_kernels import within
+from ssisdb.datatypes.number_kernels import magnitude, within
 from ssisdb.datatypes.text_kernels import (
     BEYOND_UTF16_UNIT,
     has_surrogate_pairs,
@@ -19,6 +19,7 @@ from ssisdb.expressions.nodes import Apply
 _MAX_COUNT = 2**31 - 1
 _MAX_REPEATED_BYTES = 8000
 _MAX_OCCURRENCE = 20
+_MOSTLY_UNREAD = 20  # Cutting off the rest of so long a text costs less than checking its characters.
 
 
 def _in_units(text: pl.Series) -> pl.Series:
@@ -46,8 +47,10 @@ def _right(node: Apply, text: pl.Series, count: pl.Series) -> pl.Series:
 
 
 def _substring(node: Apply, text: pl.Series, start: pl.Series, count: pl.Series) -> pl.Series:
-    count = _count(count)
-    result = pl.select(pl.lit(_in_units(text)).str.slice(pl.lit(_count(start, 1) - 1), pl.lit(count))).to_series()
+    start, count = _count(start, 1) - 1, _count(count)
+    if (end := magnitude(start) + magnitude(count)) * _MOSTLY_UNREAD < longest(text):
+        text = text.str.head(end)
+    result = pl.select(pl.lit(_in_units(text)).str.slice(pl.lit(start), pl.lit(count))).to_series()
     return only_where(count.is_not_null(), result) if count.has_nulls() else result
 
 

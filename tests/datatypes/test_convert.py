@@ -26,13 +26,8 @@ from tests.support.flows_transforms import derive
 from tests.support.sample_values import TYPES, exactly, sample_values
 
 TEXT = DataType(Kind.WSTR)
-GERMAN, BRITISH, FRENCH = 1031, 2057, 1036
+GERMAN, BRITISH, FRENCH, SWEDISH, BRAZILIAN = 1031, 2057, 1036, 1053, 1046
 INVALID, TRUNCATED, OVERFLOW = Problem
-
-
-@pytest.fixture(autouse=True)
-def few_problems_are_many(monkeypatch):
-    monkeypatch.setattr("ssisdb.datatypes.convert._MANY_PROBLEMS", 20)
 
 
 def one(value, source, target, locale_id=1033, fast_parse=False):
@@ -68,8 +63,10 @@ def test_columns_convert_as_their_values_do(name):
 def test_rare_spellings_are_not_taken_for_bad_values():
     texts = ["(12)", "(1", "12-", " $ 5", "€5", "1e3", ".5", "TRUE ", "-1", "May 5, 2021", "März 2021", "5 pm", "T1030"]
     texts += ["10:30", "{" + str(UUID(int=1)) + "} ", "\xa01", "n/a", "", " ", "May-2021 1:00"]
-    for target, locale_id, fast_parse in itertools.product(TYPES.values(), (1033, GERMAN, FRENCH), (False, True)):
-        assert_agrees(texts * 3, TEXT, target, locale_id, fast_parse)
+    texts += ["kr 5", "kr5", "R$ 5", "e5", "inf", "NaN", "[5]", "_5", "CHF 5"]
+    locale_ids = (1033, GERMAN, FRENCH, SWEDISH, BRAZILIAN)
+    for target, locale_id, fast_parse in itertools.product(TYPES.values(), locale_ids, (False, True)):
+        assert_agrees(texts * 7, TEXT, target, locale_id, fast_parse)
 
 
 @pytest.mark.parametrize(
