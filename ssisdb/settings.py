@@ -78,6 +78,11 @@ def _check(path: Path, name: str, value: Any) -> None:
         raise SsisError(f"{path}: {name} cannot be a {type(value).__name__}.")
     if isinstance(value, dict):
         for key, item in value.items():
+            if key in _KINDS:
+                raise SsisError(
+                    f"{path}: the setting {key} stands under [{name}]. Move it above the first [table]. "
+                    "If it is a name to map, write it in capitals."
+                )
             if not isinstance(item, str):
                 raise SsisError(f"{path}: [{name}] {key} must be text. Put a name that holds dots in 'single quotes'.")
             if not key.isprintable():

@@ -18,3 +18,11 @@ def test_a_number_out_of_range_is_named(tmp_path, line, cause):
 
     with pytest.raises(SsisError, match=cause):
         load_settings(file)
+
+
+@pytest.mark.parametrize("table", ["paths", "servers"])
+def test_a_setting_typed_below_a_table_is_not_taken_for_a_mapping(tmp_path, table):
+    (file := tmp_path / "ssisdb.toml").write_text(f"[{table}]\nserver = 'Server=db'")
+
+    with pytest.raises(SsisError, match=rf"server stands under \[{table}\]"):
+        load_settings(file)

@@ -195,7 +195,7 @@ def _dressed(text: pl.Series, target: DataType, locale: Locale) -> pl.Series:
     group, point = any_of(locale.groups), any_of(locale.point)
     if text.str.starts_with(locale.currency).any():
         text = text.str.strip_prefix(locale.currency)
-    whole = rf"(?:[0-9]+|[0-9]{{1,3}}(?:{group}[0-9]{{3}})+)"
+    whole = rf"(?:[0-9]+|(?:[1-9]|[0-9]{{2,3}})(?:{group}[0-9]{{3}})+)"
     text = only_where(text.str.contains(rf"^[+-]?{whole}(?:{point}[0-9]*)?$"), text)
     if text.null_count() == len(text):
         return nulls(target, len(text))

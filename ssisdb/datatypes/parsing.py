@@ -40,11 +40,12 @@ class Moment(NamedTuple):
 
 def number_shape(locale: Locale) -> str:
     """Return the pattern that every number matches, in a form that Polars reads too."""
-    # Windows skips a group separator anywhere, and so reads 1,5 as 15. Here it must stand where groups end.
+    # Windows skips a group separator anywhere, and so reads 1,5 as 15. Here it must stand where groups end,
+    # and not after a lone zero, as in 0,125.
     group, point, currency = f"[{locale.groups}]", re.escape(locale.point), re.escape(locale.currency)
     return (
         rf"(?P<open>\()?(?P<sign>[+-])? ?(?:{currency} ?(?P<inner_sign>[+-])?)?"
-        rf"(?P<whole>[0-9]*|[0-9]{{1,3}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:{point}(?P<fraction>[0-9]*))?"
+        rf"(?P<whole>[0-9]*|(?:[1-9]|[0-9]{{2,3}})(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:{point}(?P<fraction>[0-9]*))?"
         rf"(?:[eE](?P<exponent>[+-]?[0-9]{{1,99}}))?(?:[ \xa0]?{currency})?(?P<last_sign>[+-])?(?P<close>\))?"
     )
 

@@ -87,6 +87,11 @@ def test_a_locale_that_is_set_on_the_connection_for_the_run_is_used(load):
     assert rows == [(date(2001, 2, 3), Decimal("1.250"))]
 
 
+@pytest.mark.parametrize("rows", [1, 1000])
+def test_a_decimal_comma_after_a_zero_is_no_separator_of_thousands(load, rows):
+    assert "writes decimals with" in load("n;m\n" + "0,125;1\n" * rows, {"n": "R8", "m": "R8"}, delimiter=";").failure
+
+
 def test_a_row_of_a_sheet_that_was_cleared_with_spaces_is_blank(tmp_path):
     book = openpyxl.Workbook()
     for row in [[" "], ["n", "s"], [0, None], [" ", "\xa0"], [None, "b"]]:
