@@ -15,6 +15,7 @@ import polars as pl
 
 from ssisdb.cli.eval import GivenScope, given_variable
 from ssisdb.datatypes.convert import convert, text_of
+from ssisdb.datatypes.formatting import SIGNIFICANT_DIGITS
 from ssisdb.datatypes.keys import TextKey, letter_key
 from ssisdb.datatypes.names import parse_type
 from ssisdb.expressions import compile_expression
@@ -157,6 +158,13 @@ def cases(batch):
             lambda v=values, t=type: text_of(v, t),
             lambda v=values, e=write: v.to_frame().select(e),
         )
+        if type.kind in SIGNIFICANT_DIGITS:  # A cast writes the shortest form, which is another text.
+            places = SIGNIFICANT_DIGITS[type.kind] - 1
+            yield (
+                f"{label} to text, against as many digits",
+                lambda v=values, t=type: text_of(v, t),
+                lambda v=values, p=places: v.to_frame().write_csv(float_scientific=True, float_precision=p),
+            )
         read = pl.first().cast(values.dtype, strict=False)
         if column in forms:
             read = pl.first().str.strptime(values.dtype, forms[column], strict=False, cache=False)
