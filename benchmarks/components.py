@@ -140,6 +140,16 @@ def _(flow, rows):
     return [build.merge_join(flow, *build.multicast(flow, rows), 1)]
 
 
+def sorted_and_joined(f):
+    f = f.sort("name")
+    return f.join(f, "name", how="left", maintain_order="left", coalesce=False)
+
+
+@case("Sort and Merge Join by a string", sorted_and_joined)
+def _(flow, rows):
+    return [build.merge_join(flow, *build.multicast(flow, build.sort(flow, rows, ["name"])), 1)]
+
+
 @case("Merge Join, full", lambda f: f.join(f, "id", how="full", maintain_order="left_right"))
 def _(flow, rows):
     return [build.merge_join(flow, *build.multicast(flow, rows), 0)]

@@ -66,6 +66,8 @@ def nearest_quotient(dividend: pl.Series, divisor: pl.Series) -> pl.Series:
     """Divide 128-bit integers by positive ones, with ties to even."""
     floor = dividend // divisor
     rest = dividend - floor * divisor
+    if not rest.max():
+        return floor
     up = rest + (floor & wide(1)) > divisor - rest
     return floor + up.cast(pl.Int128)
 
