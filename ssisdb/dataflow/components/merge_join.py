@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import reduce
 from typing import Literal
 
 import polars as pl
 
 from ssisdb.dataflow.batch import key, rows_at
-from ssisdb.dataflow.carried import carried, referenced
+from ssisdb.dataflow.carried import Carrier, referenced
 from ssisdb.dataflow.ordering import Order
 from ssisdb.dataflow.sorted_inputs import SortedInputs
 from ssisdb.dtsx.pipeline import Column
@@ -40,7 +41,10 @@ class MergeJoin(SortedInputs):
 
     def start(self) -> None:
         super().start()
-        self._wanted = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
+        wanted = [pair for pair in self._copies() if key(pair[1]) in self.flow.wanted(self.output)]
+        sides = ({column.id for column in input.columns} for input in self.definition.inputs)
+        copies = [[(source, copy) for source, copy in wanted if source.id in ids] for ids in sides]
+        self._carriers = {side: Carrier(own) for side, own in zip(("left", "right"), copies, strict=True) if own}
 
     def combine(self, order: Order, first: pl.DataFrame, second: pl.DataFrame) -> None:
         join_type = self.properties.choice("JoinType", JoinType.INNER)
@@ -58,13 +62,10 @@ class MergeJoin(SortedInputs):
             pairs = order.sort(pairs)
         if pairs.height > self.flow.batch_rows:  # Once, and not for each piece.
             first, second = first.rechunk(), second.rechunk()
-        left_ids = {column.id for column in self.input.columns}
+        sides = {"left": first, "right": second}
         for piece in pairs.iter_slices(self.flow.batch_rows):
-            sides = {True: rows_at(first, piece["left"]), False: rows_at(second, piece["right"])}
-            columns = [
-                carried(sides[source.id in left_ids][key(source)], source, copy) for source, copy in self._wanted
-            ]
-            self.send(pl.DataFrame(columns) if columns else piece)
+            parts = [carrier(rows_at(sides[side], piece[side])) for side, carrier in self._carriers.items()]
+            self.send(reduce(pl.DataFrame.hstack, parts) if parts else piece)
 
     def _copies(self) -> list[tuple[Column, Column]]:
         inputs = [column for input in self.definition.inputs for column in input.columns]
