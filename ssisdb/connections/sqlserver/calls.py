@@ -24,6 +24,12 @@ def procedure_call(procedure: str, parameters: Sequence[Parameter], collation: b
     return b"".join([struct.pack("<H", len(name) // 2), name, b"\0\0", *bound])
 
 
+def numbered_call(procedure: int, parameters: Sequence[Parameter], collation: bytes) -> bytes:
+    """A call of one of the system procedures that TDS has a number for."""
+    bound = [_bind(parameter, "", collation)[1] for parameter in parameters]
+    return b"".join([struct.pack("<HHH", 0xFFFF, procedure, 0), *bound])
+
+
 def statement_call(statement: Statement, parameters: Sequence[Parameter], collation: bytes) -> bytes:
     names = [parameter.name or f"@P{number}" for number, parameter in enumerate(parameters, 1)]
     outputs = [parameter.output for parameter in parameters]

@@ -85,10 +85,10 @@ class SqlServerLink(Link):
         return self._counted
 
     def execute(self, statement: Statement, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
-        return self._reply(*self._request_for(statement, parameters), keep)
+        return self.reply(*self._request_for(statement, parameters), keep)
 
     def call(self, procedure: str, parameters: Sequence[Parameter] = (), keep: int | None = None) -> Reply:
-        return self._reply(RPC, procedure_call(self.name(procedure), parameters, self.environment.collation), keep)
+        return self.reply(RPC, procedure_call(self.name(procedure), parameters, self.environment.collation), keep)
 
     def read(self, statement: Statement, parameters: Sequence[Parameter] = ()) -> Generator[Block, None, None]:
         return self._blocks(*self._request_for(statement, parameters))
@@ -225,6 +225,22 @@ class SqlServerLink(Link):
             if response.failed and kind == RPC:  # A procedure may have stopped inside its transaction.
                 self._counted = None
 
+    def reply(self, kind: int, body: bytes, keep: int | None) -> Reply:
+        first = None
+        with self.request(kind, [body]) as response:
+            for token in response:
+                if token == Token.COLUMNS:
+                    first = first or Rows(response.fields)
+                elif token != Token.INFO:
+                    self.cancellation.check()
+                    if first and response.results == 1 and (keep is None or len(first.rows) < keep):
+                        first.rows.append(response.read_row(token))
+                    else:
+                        response.skip_row(token)
+        if error := response.take_error():
+            raise error
+        return Reply(first, response.rows_affected, response.outputs, response.return_value)
+
     def _abandon(self) -> None:
         """Stop a request midway. The dropped tokens may have told of a change of state, so the link is not pooled."""
         if self.stream.exhausted and not self.stream.sending:
@@ -272,22 +288,6 @@ class SqlServerLink(Link):
                         response.skip_row(token)
         if error := response.take_error():
             raise error
-
-    def _reply(self, kind: int, body: bytes, keep: int | None) -> Reply:
-        first = None
-        with self.request(kind, [body]) as response:
-            for token in response:
-                if token == Token.COLUMNS:
-                    first = first or Rows(response.fields)
-                elif token != Token.INFO:
-                    self.cancellation.check()
-                    if first and response.results == 1 and (keep is None or len(first.rows) < keep):
-                        first.rows.append(response.read_row(token))
-                    else:
-                        response.skip_row(token)
-        if error := response.take_error():
-            raise error
-        return Reply(first, response.rows_affected, response.outputs, response.return_value)
 
     def _request_for(self, statement: Statement, parameters: Sequence[Parameter]) -> tuple[int, bytes]:
         if statement.outlasts_reset:

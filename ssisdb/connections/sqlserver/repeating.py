@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from ssisdb.connections.link import MAX_PARAMETERS, Argument, DatabaseError, Outcomes
 from ssisdb.connections.sqlserver.calls import execute_sql_start
 from ssisdb.connections.sqlserver.encoding import column_pieces, join_rows, sent_bytes
+from ssisdb.connections.sqlserver.prepared import PreparedTexts
 from ssisdb.connections.sqlserver.response import Token
 from ssisdb.connections.sqlserver.row_finding import Numbers
 from ssisdb.connections.sqlserver.stream import RPC
@@ -51,15 +52,17 @@ def execute_each(
     enclosed, done = link.in_transaction, 0
     may_share = runs >= 2 * most and not any(outputs) and _may_share_commits(link, statement)
     share = False  # until a request has shown that the rows are quick
+    # A text that fails to compile might end an open transaction.
+    texts, may_prepare = PreparedTexts(link), runs >= 2 * most and not (enclosed or any(outputs)) and link.is_babelfish
     while done < runs and not (stop and outcomes.errors):
         # Few different texts, because the server compiles each.
         copies = max(most, 1) if runs - done >= most else 1 << (runs - done).bit_length() - 1
-        values, collation = data[offsets[done] : offsets[done + copies]], link.environment.collation
+        values, prepare = data[offsets[done] : offsets[done + copies]], may_prepare and copies == most
         began, errors = time.monotonic(), len(outcomes.errors)
-        if share and _commit(link, [execute_sql_start(*_transaction(statement, types, copies), collation), values]):
+        if share and _commit(link, [texts.start(*_transaction(statement, types, copies), prepare=prepare), values]):
             done += copies
         else:
-            start = execute_sql_start(*_batch(statement, types, outputs, copies, stop), collation)
+            start = texts.start(*_batch(statement, types, outputs, copies, stop), prepare=prepare)
             done = _send(link, [start, values], done, copies, sum(outputs), outcomes)
         is_quick = time.monotonic() - began < _MAX_LOCKED_SECONDS
         share = may_share and is_quick and len(outcomes.errors) == errors and not link.in_transaction
@@ -68,6 +71,7 @@ def execute_each(
         if enclosed and not link.in_transaction:
             cause = outcomes.errors[max(outcomes.errors)] if outcomes.errors else "The statement ended it."
             raise DatabaseError(f"The open transaction has ended, so no more rows are run. {cause}")
+    texts.release()
     return outcomes
 
 
