@@ -46,34 +46,39 @@ SALE_COLUMNS = [
 ACCOUNTS = 5000
 QUERIES = {
     "large SELECT": ("SELECT * FROM sale", 4),
-    "GROUP BY a string": ("SELECT customer, SUM(amount), COUNT(*) FROM sale GROUP BY customer", None),
-    "ORDER BY a string": ("SELECT id FROM sale ORDER BY customer, code", None),
-    "filter with LIKE": ("SELECT COUNT(*) FROM sale WHERE customer LIKE '%17%' AND amount * quantity > 10", None),
-    "join on a string": ("SELECT COUNT(*) FROM sale s JOIN account a ON a.code = s.code", None),
-    "left join on a string": ("SELECT SUM(a.id) FROM sale s LEFT JOIN account a ON a.code = s.code", None),
-    "the same without an index": ("SELECT SUM(a.id) FROM sale s LEFT JOIN staged a ON a.code = s.code", None),
-    "small table first": ("SELECT COUNT(*) FROM staged a JOIN sale s ON a.code = s.code", None),
+    "GROUP BY a string": ("SELECT customer, SUM(amount), COUNT(*) FROM sale GROUP BY customer", 3),
+    "ORDER BY a string": ("SELECT id FROM sale ORDER BY customer, code", 3),
+    "filter with LIKE": ("SELECT COUNT(*) FROM sale WHERE customer LIKE '%17%' AND amount * quantity > 10", 3),
+    "join on a string": ("SELECT COUNT(*) FROM sale s JOIN account a ON a.code = s.code", 3),
+    "left join on a string": ("SELECT SUM(a.id) FROM sale s LEFT JOIN account a ON a.code = s.code", 3),
+    "the same without an index": ("SELECT SUM(a.id) FROM sale s LEFT JOIN staged a ON a.code = s.code", 3),
+    "small table first": ("SELECT COUNT(*) FROM staged a JOIN sale s ON a.code = s.code", 3),
     "join on a string and a number": (
         "SELECT COUNT(*) FROM sale s JOIN staged a ON a.code = s.code AND a.balance = s.quantity",
-        None,
+        3,
     ),
     "join to groups of a string": (
         "SELECT SUM(n) FROM sale s JOIN (SELECT code, COUNT(*) n FROM staged GROUP BY code) a ON a.code = s.code",
-        None,
+        3,
     ),
+    "string join to a derived table": (
+        "SELECT COUNT(*) FROM sale s JOIN (SELECT * FROM account WHERE id > 5) a ON a.code = s.code",
+        3,
+    ),
+    "full join on a string": ("SELECT COUNT(*) FROM sale s FULL JOIN account a ON a.code = s.code", 3),
     "NOT EXISTS on a string": (
         "SELECT COUNT(*) FROM sale s WHERE NOT EXISTS (SELECT * FROM staged a WHERE a.code = s.code)",
-        None,
+        3,
     ),
-    "strings IN a query": ("SELECT COUNT(*) FROM sale WHERE code IN (SELECT code FROM account)", None),
-    "strings IN a list": ("SELECT COUNT(*) FROM sale WHERE code IN ('code-1', 'code-22', 'code-333', 'x', 'y')", None),
-    "filter on a string": ("SELECT COUNT(*) FROM sale WHERE code = 'code-22'", None),
-    "DISTINCT strings": ("SELECT DISTINCT customer FROM sale", None),
-    "COUNT of DISTINCT strings": ("SELECT COUNT(DISTINCT code) FROM sale", None),
-    "UNION of strings": ("SELECT code FROM sale UNION SELECT code FROM account", None),
-    "EXCEPT of strings": ("SELECT code FROM sale EXCEPT SELECT code FROM account", None),
-    "index on a string": ("CREATE INDEX i ON sale (code) DROP INDEX i ON sale", None),
-    "UPDATE of every row": ("UPDATE sale SET quantity = quantity + 1", None),
+    "strings IN a query": ("SELECT COUNT(*) FROM sale WHERE code IN (SELECT code FROM account)", 3),
+    "strings IN a list": ("SELECT COUNT(*) FROM sale WHERE code IN ('code-1', 'code-22', 'code-333', 'x', 'y')", 3),
+    "filter on a string": ("SELECT COUNT(*) FROM sale WHERE code = 'code-22'", 3),
+    "DISTINCT strings": ("SELECT DISTINCT customer FROM sale", 3),
+    "COUNT of DISTINCT strings": ("SELECT COUNT(DISTINCT code) FROM sale", 3),
+    "UNION of strings": ("SELECT code FROM sale UNION SELECT code FROM account", 3),
+    "EXCEPT of strings": ("SELECT code FROM sale EXCEPT SELECT code FROM account", 3),
+    "index on a string": ("CREATE INDEX i ON sale (code) DROP INDEX i ON sale", 3),
+    "UPDATE of every row": ("UPDATE sale SET quantity = quantity + 1", 3),
 }
 
 
@@ -128,7 +133,7 @@ def compare(name, subjects, work, target, rounds, per=1):
     for seconds in (best, cpu):
         line += "".join(f"{each * 1000 / per:11.3f}" for each in seconds).ljust(22)
         line += f"{seconds[0] / seconds[1]:7.1f}x" if len(seconds) > 1 and seconds[1] else " " * 8
-    print(line + (f"{target:7}x" if target else ""), flush=True)
+    print(f"{line}{target:7}x", flush=True)
 
 
 def sales(count):
