@@ -2,6 +2,7 @@ import pytds
 import pytest
 
 from tests.support.server import Database
+from tests.support.transcripts import row_text
 
 SCHEMA = """
 CREATE TABLE dept (id int PRIMARY KEY, name varchar(20) NOT NULL UNIQUE)
@@ -16,10 +17,9 @@ VALUES ('Ann', 1, NULL, 100.50), ('bob', 1, 1, 80), ('Cy', 2, 1, 80), ('Di', NUL
 
 @pytest.fixture(scope="session")
 def staff(server):
-    database = Database(server)
-    database.execute(SCHEMA)
-    yield database
-    database.connection.close()
+    with Database(server) as database:
+        database.execute(SCHEMA)
+        yield database
 
 
 @pytest.fixture
@@ -35,8 +35,6 @@ def outcome(staff):
             return f"Msg {error.number}"
         finally:
             staff.execute("IF @@TRANCOUNT > 0 ROLLBACK")
-        return (
-            "; ".join(",".join("NULL" if value is None else str(value) for value in row) for row in results[-1]) or "-"
-        )
+        return "; ".join(map(row_text, results[-1])) or "-"
 
     return run

@@ -18,9 +18,8 @@ KEYS = {
 
 @pytest.fixture(scope="module")
 def keyed(server):
-    database = Database(server)
-    yield database
-    database.connection.close()
+    with Database(server) as database:
+        yield database
 
 
 @pytest.mark.parametrize("key", KEYS)

@@ -52,6 +52,7 @@ def test_names_resolve_as_in_sql_server(outcome, expression, expected):
     SELECT COUNT(DISTINCT x) FROM (SELECT NEWID() x FROM emp) t => 4
     SELECT COUNT(DISTINCT x) FROM (SELECT RAND() x FROM emp) t => 1
     SELECT {fn UCASE('a')}, YEAR({d '2021-03-04'}) => A,2021
+    SELECT {fn MONTHNAME({d '2020-03-02'})}, {fn QUARTER('20200701')} => March,3
 """)
 def test_expressions(outcome, expression, expected):
     assert outcome(expression) == expected
@@ -102,6 +103,9 @@ def test_subqueries(outcome, expression, expected):
     SELECT dept, GROUPING(dept), COUNT(*) FROM emp GROUP BY ROLLUP (dept) ORDER BY 2, 1 => NULL,0,1; 1,0,2; 2,0,1; NULL,1,4
     SELECT GROUPING_ID(dept, boss) g, COUNT(*) FROM emp WHERE id = 2 GROUP BY CUBE (dept, boss) ORDER BY g => 0,1; 1,1; 2,1; 3,1
     SELECT COUNT(*) FROM emp WHERE id < 0 GROUP BY GROUPING SETS ((dept), ()) => -
+    SELECT 1 WHERE EXISTS (SELECT * FROM emp GROUP BY dept HAVING COUNT(*) > 1) => 1
+    SELECT COUNT(*) FROM emp WHERE 1 = 0 GROUP BY () => -
+    SELECT 1 FROM emp GROUP BY () => 1
     SELECT name FROM emp GROUP BY dept => Msg 8120
     SELECT dept FROM emp GROUP BY dept HAVING pay > 1 => Msg 8121
     SELECT COUNT(*) FROM emp ORDER BY id => Msg 8127
@@ -255,14 +259,4 @@ def test_values_of_clr_types_are_only_carried(outcome, expression, expected):
     SELECT COUNT(DISTINCT r) FROM (SELECT RAND() r FROM emp) x => 1
 """)
 def test_a_random_column_has_one_value_in_a_row(outcome, expression, expected):
-    assert outcome(expression) == expected
-
-
-@cases(r"""
-    SELECT 1 WHERE EXISTS (SELECT * FROM emp GROUP BY dept HAVING COUNT(*) > 1) => 1
-    SELECT COUNT(*) FROM emp WHERE 1 = 0 GROUP BY () => -
-    SELECT 1 FROM emp GROUP BY () => 1
-    SELECT {fn MONTHNAME({d '2020-03-02'})}, {fn QUARTER('20200701')} => March,3
-""")
-def test_rare_forms(outcome, expression, expected):
     assert outcome(expression) == expected

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytds
 import pytest
 
-from tests.support.catalog import eventually
 from tests.support.server import Database
 from tests.support.transcripts import transcript
+from tests.support.waiting import eventually
 
 
 class Session:
@@ -46,21 +46,26 @@ def session(database):
 @pytest.fixture
 def elsewhere(server):
     """A table in another database."""
-    other = Database(server)
-    other.execute("CREATE TABLE t (n int) INSERT t VALUES (0)")
-    other.connection.close()
+    with Database(server) as other:
+        other.execute("CREATE TABLE t (n int) INSERT t VALUES (0)")
     return f"{other.name}.dbo.t"
 
 
 @pytest.mark.parametrize(
-    "change", ["UPDATE t SET n = 1", "TRUNCATE TABLE t", "ALTER TABLE t ADD m int", "DROP TABLE t"]
+    ("change", "after"),
+    [
+        ("UPDATE t SET n = 1", "1,1"),
+        ("TRUNCATE TABLE t", "-"),
+        ("ALTER TABLE t ADD m int", "1,0,NULL"),
+        ("DROP TABLE t", "Msg 208"),
+    ],
 )
-def test_readers_never_wait_and_see_only_what_is_committed(session, change):
+def test_readers_never_wait_and_see_only_what_is_committed(session, change, after):
     writer, reader = session(), session()
     assert writer(f"BEGIN TRAN {change}") == ""
     assert reader("SELECT * FROM t BEGIN TRAN SELECT * FROM t WITH (NOLOCK)") == "1,0 | 1,0"
     writer("COMMIT")
-    assert reader("SELECT * FROM t") != "1,0"
+    assert reader("SELECT * FROM t") == after
 
 
 def test_a_reader_is_not_disturbed_by_a_table_being_rebuilt(session):

@@ -16,8 +16,8 @@ import pytest
 
 from ssisdb.localserver.storage.folder import FORMAT_VERSION
 from ssisdb.localserver.values import collation
-from tests.localserver.statements.test_data_folder import EVERY_KIND, check_every_kind
 from tests.support import all_types
+from tests.support.every_kind import EVERY_KIND, check_every_kind
 from tests.support.server import Database, Server
 from tests.support.transcripts import transcript
 

@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501
 
+import pytest
+
 from tests.support.transcripts import scripts, transcript
 
 test_a_query_window = scripts(r"""
@@ -19,7 +21,8 @@ test_a_query_window = scripts(r"""
 
 
 def test_the_deployment_wizard(catalog, server):
-    catalog.host.skip_on_babelfish("is not the local server")
+    if catalog.host.is_named:
+        pytest.skip("the catalog is not on the local server")
     folder = catalog.folder()
     script = f"""
         SELECT CAST(SERVERPROPERTY('Edition') AS sysname), host_platform, SIGN(DB_ID('SSISDB')) FROM sys.dm_os_host_info

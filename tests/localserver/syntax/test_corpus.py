@@ -1,10 +1,5 @@
 """The SQL inside real packages parses, wherever Microsoft's own grammar takes it for T-SQL."""
 
-import re
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from lxml import etree
 
@@ -12,6 +7,7 @@ from ssisdb.connections.batches import split_at_markers, split_batches
 from ssisdb.dtsx.xml import local_name, safe_parser
 from ssisdb.localserver.errors import NotSupported, SqlError
 from ssisdb.localserver.tsql.batch_parser import parse_batch
+from tests.support import scriptdom
 
 SQL_PROPERTIES = ("SqlCommand", "SqlCommandParam", "CommandText")
 
@@ -32,16 +28,12 @@ def test_every_statement_in_the_corpus_parses(shared, tmp_path):
     texts = {text for package in (shared / "corpus").rglob("*.dtsx") for text in statements(package)}
     batches = sorted({"@p".join(split_at_markers(batch.text)) for text in texts for batch in split_batches(text)})
     failures = {}
-    for number, batch in enumerate(batches):
+    for batch in batches:
         try:
             parse_batch(batch)
         except SqlError as error:
             if not isinstance(error, NotSupported):
-                failures[str(number)] = f"{error}: {batch[:300]}"
-                (tmp_path / f"{number}.sql").write_text(batch)
-    command = [Path(sys.executable).with_name("maxdop"), "--check", "--parser-version", "2022", tmp_path]
-    report = subprocess.run(command, capture_output=True, text=True, check=False).stderr
-    invalid = set(re.findall(r"(\d+)\.sql: could not be parsed", report))
-    print(f"{len(batches)} batches, {len(invalid)} of them not T-SQL")
+                failures[batch] = f"{error}: {batch[:300]}"
+    invalid = scriptdom.rejected(failures, tmp_path)
     assert len(batches) > 400
-    assert [failure for number, failure in failures.items() if number not in invalid] == []
+    assert [failure for number, failure in enumerate(failures.values()) if number not in invalid] == []

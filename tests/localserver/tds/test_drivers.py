@@ -1,12 +1,9 @@
 """The drivers that have a TDS implementation of their own: Microsoft's two, and FreeTDS."""
 
-import platform
 import shutil
 import subprocess
 from contextlib import closing
 from decimal import Decimal
-from importlib.metadata import files
-from pathlib import Path
 
 import mssql_python
 import pyarrow
@@ -15,26 +12,10 @@ import pytest
 import sqlalchemy
 
 from tests.support import all_types
+from tests.support.odbc import DRIVERS, odbc_string
 
 pyodbc = pytest.importorskip("pyodbc", exc_type=ImportError)  # It needs unixODBC, which .ci/run installs.
 pyodbc.native_uuid = True
-
-
-def microsoft_driver():
-    machine = "arm64" if platform.machine() in ("aarch64", "arm64") else "x86_64"
-    wanted = f"debian_ubuntu/{machine}/lib/libmsodbcsql"
-    return next((str(file.locate()) for file in files("mssql-python-odbc") if wanted in str(file)), None)
-
-
-DRIVERS = {"microsoft": microsoft_driver(), "freetds": next(Path("/usr/lib").glob("*/odbc/libtdsodbc.so"), None)}
-
-
-def odbc_string(database, driver=None, encrypt="Encrypt=yes;TrustServerCertificate=yes"):
-    server = database.server
-    address = f"Server=127.0.0.1,{server.port};Database={database.name};UID=sa;PWD={server.password};{encrypt}"
-    if driver and not DRIVERS[driver]:
-        pytest.skip(f"the {driver} ODBC driver is absent")
-    return f"Driver={DRIVERS[driver]};{address}" if driver else address
 
 
 @pytest.fixture(params=DRIVERS)

@@ -12,8 +12,9 @@ from tests.support import all_types
 @pytest.fixture
 def node_modules(tmp_path):
     command = ["npm", "install", "--ignore-scripts", "--no-audit", "--prefix", tmp_path, "tedious@19.2.2"]
-    if not shutil.which("npm") or subprocess.run(command, capture_output=True, check=False).returncode:
-        pytest.skip("npm is absent, or cannot install tedious")
+    if not shutil.which("npm"):
+        pytest.skip("npm is absent")
+    subprocess.run(command, check=True)
     return tmp_path / "node_modules"
 
 

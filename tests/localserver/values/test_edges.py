@@ -33,6 +33,7 @@ def test_every_value_is_read_back_from_its_wire_form(of):
 
 @pytest.mark.parametrize("style", [None, 2, 109, 126])
 def test_conversions(style):
+    answered = set()
     for source, target in itertools.product(SAMPLES, repeat=2):
         for value in (*SAMPLES[source], None):
             try:
@@ -41,10 +42,14 @@ def test_conversions(style):
             except SqlError:
                 continue
             assert_survives_the_wire(result, target)
+            if result is not None:
+                answered.add(target)
+    assert answered == set(SAMPLES)
 
 
 @pytest.mark.parametrize("operator", "+-*/%&")
 def test_arithmetic(operator):
+    answered = set()
     for left, right in itertools.product(SAMPLES, repeat=2):
         for values in itertools.product(SAMPLES[left][:4], SAMPLES[right][:4]):
             try:
@@ -53,13 +58,18 @@ def test_arithmetic(operator):
             except SqlError:
                 continue
             assert_survives_the_wire(result, operation.type)
+            answered.add((left, right))
+    assert (t.INT, t.INT) in answered
 
 
 def test_less_than_mirrors_greater_than():
+    answers = set()
     for left, right in itertools.product(SAMPLES, repeat=2):
         for a, b in itertools.product(SAMPLES[left][:3], SAMPLES[right][:3]):
             with suppress(SqlError):
-                assert operators.comparison("<", left, right)(a, b) == operators.comparison(">", right, left)(b, a)
+                answers.add(less := operators.comparison("<", left, right)(a, b))
+                assert less == operators.comparison(">", right, left)(b, a)
+    assert answers >= {True, False}
 
 
 @pytest.mark.parametrize("name", functions.BINDERS)
