@@ -50,7 +50,7 @@ class Cases:
         parser.add_argument("words", nargs="*", help="only the cases that hold one of these")
         options = parser.parse_args()
         head = f"{f'{options.clock} ms, the best of {self._repeats}':<50}{'baseline':<19}"
-        head += f"{'size':>10}{'ssisdb':>9}{'ratio':>7}" * 2 + f"{'growth':>8}"
+        head += f"{'size':>10}{'ssisdb':>9}{'ratio':>7} " * 2 + f"{'growth':>8}"
         print(head, flush=True)
         clock, lines = CLOCKS[options.clock], []
         with open_bench() as bench:
@@ -80,7 +80,7 @@ class Cases:
 
 def _line(label, baseline, needed, times):
     def marked(value, limit):
-        return f"{value:>6.1f}{'!' if value > limit else ' '}"
+        return f"{value:>7.1f}{'!' if value > limit else ' '}"
 
     text = f"{label:<50}{baseline:<19}"
     for size, (ours, theirs) in times.items():
