@@ -16,6 +16,7 @@ from ssisdb.localserver.security import builtin, passwords
 from ssisdb.localserver.security.tokens import Identity, server_token
 from ssisdb.localserver.storage.database import Database
 from ssisdb.localserver.storage.folder import Folder
+from ssisdb.localserver.storage.joint_commit import undo_joint_commits
 from ssisdb.localserver.storage.locks import Locks
 from ssisdb.localserver.values import python
 from ssisdb.localserver.values.types import DATETIME
@@ -50,6 +51,7 @@ class Instance:
         self.mutex = threading.RLock()
         self._databases: dict[str, Database] = {}
         try:
+            undo_joint_commits(self.folder)
             self.server = Database(SERVER, self.folder.database_path("server"))
             self._prepare(password)
         except BaseException:

@@ -76,7 +76,7 @@ class Statement:
     def all(self, frame: Frame, outer: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         try:
             return self._open(frame, outer).fetchall()
-        except (apsw.SQLError, apsw.TooBigError) as error:
+        except (apsw.SQLError, apsw.SchemaChangeError, apsw.TooBigError) as error:
             raise _translated(error) from error
 
     def value(self, frame: Frame, outer: Sequence[Any] = ()) -> Value:
@@ -88,12 +88,12 @@ class Statement:
         try:
             # Closing this generator closes the cursor too.
             yield from self._open(frame, outer)
-        except (apsw.SQLError, apsw.TooBigError) as error:
+        except (apsw.SQLError, apsw.SchemaChangeError, apsw.TooBigError) as error:
             raise _translated(error) from error
 
 
 def _translated(error: Exception) -> SqlError:
-    if "no such table" in str(error):
+    if isinstance(error, apsw.SchemaChangeError) or "no such table" in str(error):
         return SchemaChanged()
     if "integer overflow" in str(error):
         return SqlError(8115, "Arithmetic overflow error converting expression to data type bigint.", state=2)

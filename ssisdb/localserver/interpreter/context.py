@@ -56,7 +56,7 @@ class Context:
         self.login = login
         self.client = client
         self.locker = Locker(id)
-        self.transaction = Transaction(instance.locks, self.locker, self.sync)
+        self.transaction = Transaction(instance.folder, instance.locks, self.locker, self.sync)
         self.killed = False
         self.busy = threading.Lock()  # held while a request runs
         self.ticks = 0  # counts statements, so that system views are computed once for each

@@ -64,10 +64,16 @@ class Database:
             self._sync_log()
             self._commits_synced = ended
 
+    def log_frames(self) -> int:
+        """Count the committed pages in the log. Only the holder of the write lock may ask."""
+        assert self._keeper
+        frames: int = self._keeper.execute("PRAGMA wal_checkpoint(NOOP)").get[1]
+        return frames
+
     def _sync_log(self) -> None:
         try:
             # SQLite keeps no locks on its log, so closing it drops none.
-            with open(self._log, "rb", buffering=0) as log:
+            with open(self.log, "rb", buffering=0) as log:
                 _sync_file(log.fileno())
         except FileNotFoundError:
             if not self.dropped:
@@ -76,7 +82,8 @@ class Database:
     def _load(self) -> Connection:
         connection = self.connect()
         connection.pragma("journal_mode", "wal")
-        self._log = connection.filename_wal  # beside the real file, if the path is a link
+        self.log = connection.filename_wal  # beside the real file, if the path is a link
+        self.page_bytes: int = connection.pragma("page_size")
         connection.execute(
             "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, json TEXT NOT NULL);"
             "CREATE TABLE IF NOT EXISTS counters (id INTEGER PRIMARY KEY, last TEXT NOT NULL, used INTEGER NOT NULL)"

@@ -1,9 +1,10 @@
-"""The data folder: its format version, the lock that keeps a second server out, and the sequences' file."""
+"""The data folder: its format version, the lock that keeps a second server out, and what lies outside transactions."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
@@ -12,6 +13,14 @@ FORMAT_VERSION = 1
 
 class FolderError(OSError):
     """The data folder cannot be used."""
+
+
+class LogEnd(NamedTuple):
+    """Where a database's log ended before a commit that it shares with others."""
+
+    file: str
+    salt: bytes
+    length: int
 
 
 @contextmanager
@@ -58,6 +67,7 @@ class Folder:
             with self._state:
                 self._state.execute("CREATE TABLE sequences (name TEXT PRIMARY KEY, last TEXT NOT NULL)")
                 self._state.pragma("user_version", FORMAT_VERSION)
+        self._state.execute("CREATE TABLE IF NOT EXISTS log_ends (file TEXT PRIMARY KEY, salt BLOB, length INTEGER)")
 
     def database_path(self, file: str) -> Path:
         return self.path / f"{file}.db"
@@ -83,6 +93,21 @@ class Folder:
             self._state.execute("REPLACE INTO sequences VALUES (?, ?)", (sequence, str(value)))
             self._unsynced = True
             return value
+
+    def joint_commits(self) -> list[LogEnd]:
+        return [LogEnd(*row) for row in self._state.execute("SELECT file, salt, length FROM log_ends")]
+
+    def note_joint_commit(self, ends: Sequence[LogEnd]) -> None:
+        self._store("REPLACE INTO log_ends VALUES (?, ?, ?)", ends)
+
+    def forget_joint_commit(self, ends: Sequence[LogEnd]) -> None:
+        self._store("DELETE FROM log_ends WHERE file = ?", [(end.file,) for end in ends])
+
+    def _store(self, change: str, rows: Sequence[tuple[str | bytes | int, ...]]) -> None:
+        with self._mutex, self._state:
+            self._state.executemany(change, rows)
+            self._unsynced = True
+        self.sync()
 
     def sync(self) -> None:
         """Put the sequences on the disk, before any row or reply that holds their values."""

@@ -97,7 +97,7 @@ def scan(connection: Connection, table: Table) -> Iterator[Row]:
 def count(connection: Connection, table: Table) -> int:
     try:
         return int(connection.execute(f"SELECT count(*) FROM {table.storage}").get)
-    except apsw.SQLError:
+    except (apsw.SQLError, apsw.SchemaChangeError):
         raise SchemaChanged from None
 
 

@@ -1,6 +1,7 @@
 """A session's transaction over the databases that it writes, with savepoints and atomic statements."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 
 from ssisdb.localserver.catalog import Catalog, Entry
@@ -9,6 +10,8 @@ from ssisdb.localserver.errors import Ends, SqlError
 from ssisdb.localserver.records import SERVER
 from ssisdb.localserver.schema import VARIABLES, Table
 from ssisdb.localserver.storage.database import Database, save_entries
+from ssisdb.localserver.storage.folder import Folder
+from ssisdb.localserver.storage.joint_commit import joint_commit
 from ssisdb.localserver.storage.locks import Deadlock, Locker, Locks, LockTimeout
 
 _STEPS_BETWEEN_CANCEL_CHECKS = 50_000
@@ -79,13 +82,14 @@ class Mark:
 
 
 class Transaction:
-    def __init__(self, locks: Locks, locker: Locker, sync_others: Callable[[Database], None]) -> None:
+    def __init__(self, folder: Folder, locks: Locks, locker: Locker, sync_others: Callable[[Database], None]) -> None:
         self.count = 0
         self.name: str | None = None
         self.doomed = False
         self.lock_seconds: float | None = None
         self.application_locks: list[tuple[Hashable, str]] = []
         self._sync_others = sync_others
+        self._folder = folder
         self._locks = locks
         self._locker = locker
         self._stores: list[Store] = []
@@ -264,9 +268,7 @@ class Transaction:
         self._marks.clear()
         try:
             if commit:
-                for store in self._stores:
-                    if store.writing:
-                        self._commit(store)
+                self._commit_all([store for store in self._stores if store.writing])
                 self._undo.clear()
         finally:
             while self._undo:
@@ -280,6 +282,12 @@ class Transaction:
                 self._endings.pop()()
             while self.application_locks:
                 self._locks.release(self._locker, *self.application_locks.pop())
+
+    def _commit_all(self, stores: Sequence[Store]) -> None:
+        durable = {store.database: store.connection for store in stores if store.database.is_durable}
+        with joint_commit(self._folder, durable) if len(durable) > 1 else nullcontext():
+            for store in stores:
+                self._commit(store)
 
     def _commit(self, store: Store) -> None:
         database = store.database

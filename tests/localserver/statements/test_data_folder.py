@@ -52,6 +52,34 @@ def test_kill_9_amid_commits_loses_none_that_was_acknowledged_and_splits_none(tm
             assert transcript(connection, "INSERT a OUTPUT inserted.id DEFAULT VALUES") == str(in_a + 1)
 
 
+def test_kill_9_splits_no_transaction_over_several_databases(tmp_path):
+    """The rows are long, so that the logs fill up and start again."""
+    tables = ("one.dbo.t", "two.dbo.t", "three.dbo.t")
+    inserts = " ".join(f"INSERT {table} VALUES (REPLICATE(CAST('x' AS varchar(max)), 100000))" for table in tables)
+    acknowledged = []
+
+    def write(connection):
+        with connection, suppress(pytds.Error, OSError):
+            while True:
+                acknowledged.append(transcript(connection, f"BEGIN TRAN {inserts} COMMIT"))
+
+    with Server(tmp_path) as server, ThreadPoolExecutor(1) as pool:
+        with server.connect() as connection:
+            for table in tables:
+                transcript(
+                    connection, f"CREATE DATABASE {table.split('.')[0]} GO CREATE TABLE {table} (s varchar(max))"
+                )
+        for more in (1, 5, 45, 5, 45, 5):
+            enough, writing = len(acknowledged) + more, pool.submit(write, server.connect())
+            eventually(lambda enough=enough: len(acknowledged) >= enough)
+            server.kill()
+            writing.result()
+            with server.start().connect() as connection:
+                (count,) = {int(transcript(connection, f"SELECT COUNT(*) FROM {table}")) for table in tables}
+            assert count >= len(acknowledged)
+    assert set(acknowledged) == {""}
+
+
 def test_commits_reach_the_disk_in_order_and_before_anybody_is_told(tmp_path, monkeypatch):
     synced = []
 
