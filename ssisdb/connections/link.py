@@ -198,6 +198,11 @@ class Link(ABC):
     def survives_failed_load(self) -> bool:
         """Whether the session, and its transaction, can go on after `load` is refused."""
 
+    @property
+    @abstractmethod
+    def has_load_options(self) -> bool:
+        """Whether `load` heeds its options. If not, it is only a faster way to INSERT."""
+
     @abstractmethod
     def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
         """Whether a `load` that checks constraints and one INSERT a row can stand in for each other."""

@@ -155,7 +155,11 @@ class OdbcLink(Link):
         return not self.in_transaction
 
     def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
-        return self.survives_failed_load
+        return True
+
+    @property
+    def has_load_options(self) -> bool:
+        return False
 
     def out_of_range(self, field: Field, values: "pl.Series") -> None:
         return None

@@ -113,6 +113,10 @@ class SqlServerLink(Link):
         # Babelfish 4 keeps the rows of a refused load, duplicate keys and all, unless its connection ends.
         return not self.is_babelfish
 
+    @property
+    def has_load_options(self) -> bool:
+        return True
+
     @cached_property
     def is_babelfish(self) -> bool:
         return "Babelfish" in str(self._rows("SELECT @@VERSION")[0][0])
@@ -128,8 +132,6 @@ class SqlServerLink(Link):
 
     def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
         # A trigger would fire once for all the rows, and a view may hide one.
-        if not self.survives_failed_load:
-            return False
         if name_parts(table)[-1].startswith("#"):
             return not nulls_take_defaults
         return self._table_passes(_PLAIN_TABLE + (_NO_DEFAULT_FOR_NULL if nulls_take_defaults else ""), table)

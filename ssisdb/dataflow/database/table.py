@@ -6,11 +6,17 @@ from functools import cache
 from ssisdb.connections.database import Database
 from ssisdb.connections.link import Argument, Block, DatabaseError, Field, Link, LoadOptions
 from ssisdb.connections.statement import parse_statement
+from ssisdb.errors import Unsupported
 
 _AS_INSERTS = LoadOptions(keep_nulls=True, check_constraints=True)
 _PARTS = 8  # Halving would take twice the loads when most rows are bad.
 _SMALL_PART = 32  # If one is refused, INSERTs take less time than more loads, since they go in one request.
 _FEW_ROWS = 8  # for which a bulk load's second round trip does not pay
+_NO_STAND_IN = (
+    "Babelfish cannot go on after a refused fast load, and INSERTs would put other rows into {}: they check "
+    "constraints, fire triggers, refuse identity values and give NULL no default. Turn off fast load, or let an error "
+    "fail the component."
+)
 
 Refusals = dict[int, DatabaseError]
 
@@ -32,7 +38,9 @@ class Table:
         refusals: Refusals = {}
         with self._database.use(writes=True) as link:
             if not link.survives_failed_load:
-                return self.insert(block, stop=stop)
+                if not self._inserts_like_load(link, block, options):
+                    raise Unsupported("Row errors in a fast load on Babelfish", _NO_STAND_IN.format(self.name))
+                return self._insert_for_load(link, block, stop)
             load, pending = link.loader(self.name, block, options), [(0, block.height)]
             may_insert = cache(lambda: self._inserts_like_load(link, block, options))
             while pending and not (stop and refusals):
@@ -41,8 +49,8 @@ class Table:
                 if error and length == 1:
                     refusals[start] = error
                 elif error and length <= _SMALL_PART and may_insert():
-                    found = self._insert_each(link, block.slice(start, length), stop)
-                    refusals |= {start + at: _of_data(error) for at, error in found.items()}
+                    found = self._insert_for_load(link, block.slice(start, length), stop)
+                    refusals |= {start + at: error for at, error in found.items()}
                 elif error:
                     step = max(-(-length // _PARTS), _SMALL_PART if may_insert() else 1)
                     parts = [(at, min(step, start + length - at)) for at in range(start, start + length, step)]
@@ -68,8 +76,18 @@ class Table:
         arguments = [Argument(field.type, values) for field, values in zip(block.fields, block.columns, strict=True)]
         return link.execute_each(parse_statement(sql), arguments, block.height, stop=stop).errors
 
+    def _insert_for_load(self, link: Link, block: Block, stop: bool) -> Refusals:
+        """What is not a row's fault, such as a full disk, fails a load."""
+        refusals = self._insert_each(link, block, stop)
+        for error in refusals.values():
+            if not error.of_data:
+                raise error
+        return refusals
+
     def _inserts_like_load(self, link: Link, block: Block, options: LoadOptions) -> bool:
         """An INSERT checks constraints, refuses identity values, fires triggers and gives NULL no default."""
+        if not link.has_load_options:
+            return True
         if not options.check_constraints or any(field.identity for field in block.fields):
             return False
         has_nulls = any(values.has_nulls() for values in block.columns)
@@ -77,18 +95,11 @@ class Table:
 
     def _may_load(self, link: Link, block: Block, stop: bool) -> bool:
         # An INSERT refuses identity values, and a refused load would use up numbers that later rows should get.
-        if any(field.identity for field in (block.fields if stop else self.fields)):
+        if not link.survives_failed_load or any(field.identity for field in (block.fields if stop else self.fields)):
             return False
         if self._loads_like_inserts is None:
             self._loads_like_inserts = link.loads_like_inserts(self.name)
         return self._loads_like_inserts
-
-
-def _of_data(error: DatabaseError) -> DatabaseError:
-    """What is not a row's fault, such as a full disk, fails a load."""
-    if not error.of_data:
-        raise error
-    return error
 
 
 def _attempt(link: Link, load: Callable[[int, int], None], start: int, length: int) -> DatabaseError | None:
