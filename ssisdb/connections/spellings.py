@@ -1,6 +1,7 @@
 """Finds the names in a folder that differ from a given one only in case."""
 
 import os
+import sys
 import threading
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -27,7 +28,7 @@ class Spellings:
 
     def of(self, name: str, folder: Path) -> list[str]:
         wanted = name.lower()
-        if self._names_listed[folder] > _NAMES_WORTH_A_WATCH:
+        if sys.platform == "linux" and self._names_listed[folder] > _NAMES_WORTH_A_WATCH:
             with self._lock, suppress(OSError):  # The system may have no watch left to give.
                 if (index := self._index(folder)) is not None:
                     return sorted(each for each in index.get(wanted, ()) if os.path.lexists(folder / each))
