@@ -36,22 +36,29 @@ def times(count, *tasks):
     return [variable("i", 0), build.for_loop("Loop", "@i = 0", f"@i < {count}", "@i = @i + 1", *tasks)]
 
 
+def counting(bench, iterations, tasks=1):
+    return bench.loaded(package(variable("n", 0), times(iterations, build.chain(counters(tasks)))))
+
+
 def holds(folder, files):
     return len(os.listdir(folder) if folder.exists() else ()) == files
 
 
-@cases.add("File System, copy each file", 300, "shutil", "CopyFile", shutil.copy2, (1, 1))
-@cases.add("File System, move each file", 300, "shutil", "MoveFile", shutil.move, (0, 1))
-@cases.add("File System, rename each file", 300, "shutil", "RenameFile", shutil.move, (0, 1))
-@cases.add("File System, delete each file", 300, "pathlib", "DeleteFile", lambda file, _: file.unlink(), (0, 0))
-def each_file(bench, files, operation, by_hand, left):
+@cases.add("File System, move each file, against shutil alone", 300, "shutil", "MoveFile", shutil.move, (0, 1), False)
+@cases.add("File System, copy each file", 300, "a loop, and shutil", "CopyFile", shutil.copy2, (1, 1))
+@cases.add("File System, move each file", 300, "a loop, and shutil", "MoveFile", shutil.move, (0, 1))
+@cases.add("File System, rename each file", 300, "a loop, and shutil", "RenameFile", shutil.move, (0, 1))
+@cases.add("File System, delete each file", 300, "a loop, and pathlib", "DeleteFile", lambda f, _: f.unlink(), (0, 0))
+def each_file(bench, files, operation, by_hand, left, with_loop=True):
+    """The baseline runs a loop of as many Expression Tasks, and then does the work."""
     source, target = bench.folder / "in", bench.folder / "out"
+    loop_alone = counting(bench, files * with_loop)
     place = r'"C:\\Data\\out\\"' + ' + TOKEN(@file, "\\\\", 4)' * (operation == "RenameFile")
     task = build.file_system("Do", operation, "User::file", "User::target", DelayValidation=True)
     loop = build.for_each_file("Each", r"C:\Data\in", "*.csv", "file", task)
     return Trial(
         bench.loaded(package(variable("file", ""), variable("target", "", expression=place), loop)),
-        lambda: [by_hand(file, target / file.name) for file in sorted(source.glob("*.csv"))],
+        lambda: (loop_alone(), [by_hand(file, target / file.name) for file in sorted(source.glob("*.csv"))]),
         lambda _: holds(source, left[0] * files) and holds(target, left[1] * files),
         lambda: (bench.fresh("in", files), bench.fresh("out")),
     )
@@ -85,16 +92,17 @@ def whole_folder(bench, files, operation, by_hand, left):
     )
 
 
-@cases.add("File System, create each folder and protect it", 300, "pathlib")
+@cases.add("File System, create each folder and protect it", 300, "a loop, and pathlib")
 def new_folders(bench, count):
     name = variable("name", "", expression=r'"C:\\Data\\out\\" + (DT_WSTR,9)@i')
     create = build.file_system("Create", "CreateDirectory", "User::name")
     protect = build.file_system(
         "Protect", "SetAttributes", "User::name", TaskFileAttributes=FileAttributes.READ_ONLY.value
     )
-    target = bench.folder / "out"
+    target, loop_alone = bench.folder / "out", counting(bench, count, 2)
 
     def theirs():
+        loop_alone()
         for number in range(count):
             (folder := target / str(number)).mkdir()
             folder.chmod(folder.stat().st_mode & ~0o222)
@@ -132,6 +140,18 @@ def child(bench, size, repeated):
         bench.loaded(package(variable("n", 0), times(calls, call)), Child=package(work, name="Child")),
         bench.loaded(package(variable("n", 0), times(calls, build.sequence("Group", work)))),
         lambda variables: variables["n"] == calls * tasks,
+    )
+
+
+@cases.add("Execute Package, each call of 3 SQL tasks", 30, "the tasks in place")
+def child_of_statements(bench, calls):
+    work = build.chain(*(build.sql(f"Insert {n}", "db", f"INSERT t VALUES ({n})") for n in range(3)))
+    bench.table("n int")
+    return Trial(
+        bench.loaded(package(times(calls, build.execute_package("Call", "Child.dtsx"))), Child=package(DB, work)),
+        bench.loaded(package(DB, times(calls, build.sequence("Group", work)))),
+        lambda _: bench.count() == calls * 3,
+        lambda: bench.table("n int"),
     )
 
 

@@ -26,7 +26,7 @@ class FolderWatch:
     def __init__(self) -> None:
         self._events = INotify()
 
-    def add(self, folder: Path) -> int:
+    def add(self, folder: str) -> int:
         """Return the folder's number. It follows the folder itself, so one that takes its place gets another."""
         number: int = self._events.add_watch(folder, flags.CREATE | flags.MOVED_TO)
         return number

@@ -57,24 +57,27 @@ class PathMap:
             )
         return (Path("/"), parts[1:]) if path.startswith("/") else (Path.cwd(), parts)
 
-    def _find(self, folder: Path, parts: Sequence[str]) -> Path:
-        exact = folder.joinpath(*parts)
-        if os.path.lexists(exact):
-            return exact
+    def _find(self, root: Path, parts: Sequence[str]) -> Path:
+        # A loop asks for several paths a file, and pathlib would cost more than the file's own move.
+        folder = str(root)
+        if os.path.lexists(os.path.join(folder, *parts)):
+            return root.joinpath(*parts)
+        found = list(parts)
         for index, part in enumerate(parts):
-            if os.path.lexists(folder / part):
-                folder /= part
-                continue
-            try:
-                matches = self._spellings.of(part, folder)
-            except OSError:
-                matches = []
-            if not matches:
-                return folder.joinpath(*parts[index:])
-            if len(matches) > 1:
-                raise SsisError(f"{part} could be {' or '.join(matches)} in {folder}, because Windows ignores case.")
-            folder /= matches[0]
-        return folder
+            if not os.path.lexists(os.path.join(folder, part)):
+                try:
+                    matches = self._spellings.of(part, folder)
+                except OSError:
+                    matches = []
+                if not matches:
+                    break
+                if len(matches) > 1:
+                    raise SsisError(
+                        f"{part} could be {' or '.join(matches)} in {folder}, because Windows ignores case."
+                    )
+                found[index] = matches[0]
+            folder = os.path.join(folder, found[index])
+        return root.joinpath(*found)
 
 
 def _parts(path: str) -> list[str]:

@@ -21,17 +21,17 @@ class Spellings:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._names_listed: Counter[Path] = Counter()
+        self._names_listed: Counter[str] = Counter()
         self._watch: FolderWatch | None = None
         self._indexes: dict[int, _Index] = {}  # by the watch's number for the folder
         self._watchable: dict[int, bool] = {}  # by device
 
-    def of(self, name: str, folder: Path) -> list[str]:
+    def of(self, name: str, folder: str) -> list[str]:
         wanted = name.lower()
         if sys.platform == "linux" and self._names_listed[folder] > _NAMES_WORTH_A_WATCH:
             with self._lock, suppress(OSError):  # The system may have no watch left to give.
                 if (index := self._index(folder)) is not None:
-                    return sorted(each for each in index.get(wanted, ()) if os.path.lexists(folder / each))
+                    return sorted(each for each in index.get(wanted, ()) if os.path.lexists(os.path.join(folder, each)))
         names = os.listdir(folder)
         self._names_listed[folder] += len(names)
         return sorted(each for each in names if each.lower() == wanted)
@@ -40,12 +40,12 @@ class Spellings:
         if self._watch:
             self._watch.close()
 
-    def _index(self, folder: Path) -> _Index | None:
+    def _index(self, folder: str) -> _Index | None:
         from ssisdb.connections.folder_watch import FolderWatch, MissedNames, can_watch
 
-        device = folder.stat().st_dev
+        device = os.stat(folder).st_dev
         if device not in self._watchable:
-            self._watchable[device] = can_watch(folder)
+            self._watchable[device] = can_watch(Path(folder))
         if not self._watchable[device]:
             return None
         self._watch = self._watch or FolderWatch()

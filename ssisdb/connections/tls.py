@@ -151,6 +151,11 @@ def verifies_authority(options: ConnectionString) -> bool:
 
 def endpoint_context(verify: bool) -> ssl.SSLContext:
     """For a mail or FTP server."""
+    return _endpoint_context(verify, ssl.get_default_verify_paths())
+
+
+@cache
+def _endpoint_context(verify: bool, authorities: object) -> ssl.SSLContext:
     context = ssl.create_default_context()
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE

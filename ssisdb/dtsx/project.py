@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 
 from ssisdb.dtsx.connections import read_connection
 from ssisdb.dtsx.files import MANIFEST, PARAMETERS, ProjectFiles
@@ -12,7 +13,7 @@ from ssisdb.dtsx.properties import Properties
 from ssisdb.dtsx.protection import open_document
 from ssisdb.dtsx.saved import SSIS
 from ssisdb.dtsx.values import read_project_parameter
-from ssisdb.dtsx.xml import Malformed, text_of
+from ssisdb.dtsx.xml import Element, Malformed, text_of
 from ssisdb.errors import SsisError
 
 
@@ -65,16 +66,20 @@ class _Packages(Mapping[str, Package]):
     def __len__(self) -> int:
         return len(self._files.packages)
 
+    @cached_property
+    def _metadata(self) -> dict[str | None, Element]:
+        manifest = self._files.manifest
+        found = () if manifest is None else manifest.iterfind(f"*/{SSIS}PackageInfo/{SSIS}PackageMetaData")
+        return {metadata.get(SSIS + "Name"): metadata for metadata in found}
+
     def _as_built(self, package: Package) -> Package:
         """A build configuration changes a parameter's value in the manifest, not in the package."""
-        if not self._files.built or self._files.manifest is None or not package.parameters:
+        if not self._files.built or not package.parameters or package.file_name not in self._metadata:
             return package
         with _naming(MANIFEST):
             built = {
                 parameter.name: parameter
-                for metadata in self._files.manifest.iterfind(f"*/{SSIS}PackageInfo/{SSIS}PackageMetaData")
-                if metadata.get(SSIS + "Name") == package.file_name
-                for parameter in map(read_project_parameter, metadata.iter(SSIS + "Parameter"))
+                for parameter in map(read_project_parameter, self._metadata[package.file_name].iter(SSIS + "Parameter"))
                 if parameter.value is not None
             }
         parameters = tuple(

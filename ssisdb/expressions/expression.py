@@ -69,9 +69,9 @@ class Expression(Bound):
 class Assignment:
     """`@variable = expression`, as For Loops and Expression Tasks have it."""
 
-    def __init__(self, text: str, scope: Scope) -> None:
-        self.expression = Expression(text, scope)
-        target = self.expression.target
+    def __init__(self, expression: Expression) -> None:
+        self.expression = expression
+        text, target = expression.text, expression.target
         if target is None or not isinstance(target.type, VariableType):
             raise ExpressionError(text, Failure("Expected an assignment, such as @[User::i] = @[User::i] + 1.", SYNTAX))
         self.target: Slot = target
@@ -90,4 +90,4 @@ def compile_expression(text: str, scope: Scope, *, assigning_to: str = "") -> Ex
 
 
 def compile_assignment(text: str, scope: Scope) -> Assignment:
-    return Assignment(text, scope)
+    return Assignment(Expression(text, scope))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ssisdb.errors import SsisError
-from ssisdb.expressions import Assignment, Expression, compile_assignment
+from ssisdb.expressions import Assignment, Expression
 from ssisdb.runtime.task import Task, TaskContext
 from ssisdb.runtime.variables import Slot, refuse_sensitive, slots_read
 
@@ -31,6 +31,6 @@ class ExpressionTask(Task):
         if text != self._text:
             expression = Expression(text, context.variables)
             refuse_sensitive(expression)
-            self._compiled = expression if expression.target is None else compile_assignment(text, context.variables)
+            self._compiled = expression if expression.target is None else Assignment(expression)
             self._text = text
         return self._compiled

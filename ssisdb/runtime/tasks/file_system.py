@@ -136,13 +136,16 @@ def _transfer_directory(context: TaskContext, source: Path, target: Path, overwr
         return
     # Every clash is found before anything is written.
     for folder, _, names in os.walk(source):
-        for file in (Path(folder, name) for name in names):
-            _refuse_clash(file, target / file.relative_to(source), overwrite)
+        twin = target / Path(folder).relative_to(source)
+        for name in names:
+            if os.path.exists(os.path.join(twin, name)):
+                _refuse_clash(Path(folder, name), twin / name, overwrite)
 
-    def copy(file: str, destination: str) -> None:
+    def transfer(file: str, destination: str) -> None:
         context.cancellation.check()
-        shutil.copy2(file, destination)
+        (shutil.move if move else shutil.copy2)(file, destination)
 
-    shutil.copytree(source, target, copy_function=copy, dirs_exist_ok=True)
+    # A move takes a link along as it is. To follow it would empty a folder that lies elsewhere.
+    shutil.copytree(source, target, symlinks=move, copy_function=transfer, dirs_exist_ok=True)
     if move:
         shutil.rmtree(source)

@@ -32,6 +32,7 @@ def operate(tmp_path):
         ("DeleteFile", r"C:\in\none.txt", "", {}, []),
         ("CopyDirectory", r"C:\in", r"C:\out", {"out/a.txt": "a", "out/sub/b.txt": "b"}, []),
         ("MoveDirectory", r"C:\in\sub", r"C:\new", {"new/b.txt": "b"}, ["in/sub/b.txt"]),
+        ("MoveDirectory", r"C:\in", r"C:\out", {"out/a.txt": "a", "out/sub/b.txt": "b"}, ["in/a.txt", "in/sub/b.txt"]),
         ("DeleteDirectory", r"C:\in", "", {}, ["in/a.txt", "in/sub/b.txt"]),
         ("DeleteDirectoryContent", r"C:\in", "", {}, ["in/a.txt", "in/sub/b.txt"]),
     ],
@@ -40,6 +41,14 @@ def test_file_operations(operate, operation, source, destination, added, gone):
     ran, files = operate(operation, source, destination)
     assert ran.succeeded
     assert files == {name: text for name, text in (START | added).items() if name not in gone}
+
+
+def test_moving_a_folder_leaves_alone_what_its_links_point_at(operate, tmp_path):
+    (tmp_path / "in/sub/link").symlink_to(tmp_path / "out")
+    (tmp_path / "new").mkdir()
+    ran, files = operate("MoveDirectory", r"C:\in\sub", r"C:\new")
+    assert ran.succeeded
+    assert files["out/old.txt"] == (tmp_path / "new/link/old.txt").read_text() == "old"
 
 
 @pytest.mark.parametrize(
