@@ -65,6 +65,15 @@ QUERIES = {
         "SELECT COUNT(*) FROM sale s JOIN (SELECT * FROM account WHERE id > 5) a ON a.code = s.code",
         3,
     ),
+    "the same, not indexed": (
+        "SELECT SUM(a.n) FROM sale s JOIN (SELECT code, id + 1 n FROM staged WHERE id > 5) a ON a.code = s.code",
+        3,
+    ),
+    "left string join to a filter": (
+        "SELECT SUM(a.id) FROM sale s LEFT JOIN (SELECT * FROM staged WHERE id > 5) a ON a.code = s.code",
+        3,
+    ),
+    "full join without an index": ("SELECT COUNT(*) FROM sale s FULL JOIN staged a ON a.code = s.code", 3),
     "full join on a string": ("SELECT COUNT(*) FROM sale s FULL JOIN account a ON a.code = s.code", 3),
     "NOT EXISTS on a string": (
         "SELECT COUNT(*) FROM sale s WHERE NOT EXISTS (SELECT * FROM staged a WHERE a.code = s.code)",

@@ -92,7 +92,9 @@ class Groups:
                 coercion.sort_key(term, self._scope.unit) for sql, term in self._keys.items() if sql in chosen
             )
             if self.single:
-                selects.append(f"SELECT {', '.join([*columns, 'count(*)'])} {rows}")
+                # SQLite groups only for an aggregate of these rows. Beside a second, min and max use no index.
+                is_grouped = any(free_aliases(sql) & self._aliases for sql in grouping.aggregates)
+                selects.append(f"SELECT {', '.join(columns if is_grouped else [*columns, 'count(*)'])} {rows}")
             else:
                 # The grand total of ROLLUP, unlike a plain aggregate, has no row when there are no rows.
                 selects.append(f"SELECT {', '.join(columns) or 1} {rows} GROUP BY {keys or 'NULL'}")

@@ -40,16 +40,18 @@ def clauses(sql: str, items: Sequence[Item], where: Term | None, unit: Unit) -> 
             continue
         later = set(aliases[position:]) - (outer_like if item.is_free else set())
         equalities = shared if item.is_free else item.on.equalities if item.on else ()
-        if (item.is_free or item.kind == "LEFT") and not keeps_right and text_joins.is_local(item.table, unit):
+        if not (item.is_free and keeps_right) and text_joins.is_local(item, unit):
             if test := text_joins.by_unique_key(item, _searching(equalities, item.alias, later), unit):
                 if item.is_free:
                     tests.append(test)
                 else:
                     sql = sql.replace(f"{item.sql} ON ", f"{item.sql} ON {test} AND ", 1)
+                sql = text_joins.with_rowid(sql, item)
                 continue
             earlier = list(_keyed(equalities, item.alias, set(aliases[position:])))
-            if listing := text_joins.by_any_key(sql, item, earlier, written, unit):
-                sql = listing
+            can_list = (item.is_free or item.kind == "LEFT") and not keeps_right
+            if can_list and (listing := text_joins.by_any_key(sql, item, earlier, written, unit)):
+                sql = text_joins.with_rowid(listing, item)
                 continue
         pairs = list(_keyed(equalities, item.alias, later))
         if _needs_hash(item, pairs, set(siblings)):

@@ -110,6 +110,16 @@ class Item:
     is_free: bool = True
     table: Table | None = None
     is_whole: bool = False  # as for a `Relation`
+    source: "Source | None" = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The table of a query that only picks among its rows. `columns` holds the query's select list."""
+
+    item: Item
+    columns: Sequence[str]
+    where: str
 
 
 @dataclass(slots=True)
@@ -126,6 +136,7 @@ class Relation:
     bases: tuple[Base, ...] = ()
     python: str = ""
     is_whole: bool = False  # SQLite works out all its values, whichever rows are then read
+    source: Source | None = None
 
 
 class Clause(Enum):

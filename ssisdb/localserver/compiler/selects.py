@@ -11,6 +11,7 @@ from ssisdb.localserver.compiler import (
     coercion,
     common_tables,
     conditions,
+    first_rows,
     limits,
     scalars,
     serialization,
@@ -23,6 +24,7 @@ from ssisdb.localserver.compiler.scopes import (
     Field,
     Relation,
     Scope,
+    Source,
     Verbs,
     as_range,
     column_names,
@@ -46,6 +48,7 @@ class Selection:
     distinct: bool = False
     single: bool = False
     bases: tuple[Base, ...] = ()
+    source: Source | None = None
 
 
 def bind(query: nodes.Query, outer: Scope, change: Verbs = ()) -> Relation:
@@ -59,7 +62,7 @@ def bind(query: nodes.Query, outer: Scope, change: Verbs = ()) -> Relation:
 
 def selection(query: nodes.Query, outer: Scope, change: Verbs = ()) -> Selection:
     if isinstance(query.body, nodes.Select):
-        return _select(query.body, query.order, outer, change)
+        return _select(query.body, query, outer, change)
     item, rows = as_range(_body(query.body, outer, ()), outer.unit, ("",))
     first = query.first_select
     written = [each.expression if isinstance(each, nodes.SelectItem) else None for each in first.items] if first else []
@@ -97,7 +100,11 @@ def assemble(chosen: Selection, query: nodes.Query, outer: Scope) -> Relation:
     columns += [sql for base in chosen.bases for sql in base.columns]
     sql, single = limits.limited(chosen, columns, top, query, outer)
     is_whole = chosen.distinct or (chosen.scope.grouping is not None and _shows_only_groups(query.body))
-    return Relation(sql, chosen.fields, single=single or chosen.single, bases=chosen.bases, is_whole=is_whole)
+    is_plain = sql.endswith(chosen.rest) and not (top or chosen.distinct or chosen.scope.has_window)
+    source = chosen.source if is_plain else None
+    return Relation(
+        sql, chosen.fields, single=single or chosen.single, bases=chosen.bases, is_whole=is_whole, source=source
+    )
 
 
 def _shows_only_groups(body: nodes.QueryBody) -> bool:
@@ -204,12 +211,11 @@ def _by_keys(operator: str, parts: Sequence[tuple[Sequence[Term], str]], unit: U
     return f"SELECT {column_names(len(types))} FROM ({rows}) GROUP BY {keys} HAVING {kept[operator]}"
 
 
-def _select(node: nodes.Select, orderings: Sequence[nodes.Ordering], outer: Scope, change: Verbs) -> Selection:
+def _select(node: nodes.Select, query: nodes.Query, outer: Scope, change: Verbs) -> Selection:
     joined = sources.bind_all(node.sources, outer, change, None, has_where=node.where is not None)
     scope = outer.child(joined.ranges, Clause.WHERE)
     scope.windows = node.windows
-    condition = conditions.bind(node.where, scope) if node.where else None
-    rest = joined.clauses(condition, scope.unit) if node.sources else f"WHERE {condition.sql}" if condition else ""
+    filters: Sequence[Term] = [conditions.bind(each, scope) for each in _conjuncts(node.where)]
     scope.clause = Clause.GROUP
     groups = Groups(node.groups, scope) if node.groups else None
     scope.clause = Clause.HAVING
@@ -219,17 +225,32 @@ def _select(node: nodes.Select, orderings: Sequence[nodes.Ordering], outer: Scop
     if node.into and (len(joined.ranges) > 1 or sum(each.identity for each in fields) > 1):
         fields = [replace(each, identity=each.identity and each.origin is None) for each in fields]
     scope.clause = Clause.ORDER
-    order = _order(orderings, fields, scope, node.distinct)
+    order = _order(query.order, fields, scope, node.distinct)
     if node.distinct:
         _check_distinct(fields)
+    if not groups:
+        filters = first_rows.in_index_order(
+            filters, order[0][0] if order and (node.top or query.fetch) else None, scope
+        )
+    condition = conditions.logical("AND", filters) if len(filters) > 1 else next(iter(filters), None)
+    rest = joined.clauses(condition, scope.unit) if node.sources else f"WHERE {condition.sql}" if condition else ""
     if not (groups or having or scope.grouping):
         bases = () if node.distinct else tuple(base for each in joined.ranges for base in each.bases)
-        return Selection(fields, rest, order, scope, node.distinct, not node.sources, bases)
+        source = None
+        if len(joined.items) == 1 and joined.items[0].table:
+            source = Source(joined.items[0], [each.term.sql for each in fields], condition.sql if condition else "")
+        return Selection(fields, rest, order, scope, node.distinct, not node.sources, bases, source)
     groups = groups or Groups((), scope)
     fields = [replace(each, term=groups.regrouped(each.term, Clause.SELECT), identity=False) for each in fields]
     where = f" WHERE {groups.regrouped(having, Clause.HAVING).sql}" if having else ""
     order = [(groups.regrouped(term, Clause.ORDER), descending) for term, descending in order]
     return Selection(fields, groups.from_clause(rest) + where, order, scope, node.distinct, groups.single)
+
+
+def _conjuncts(where: nodes.Condition | None) -> Sequence[nodes.Condition]:
+    if isinstance(where, nodes.Logical) and where.operator == "AND":
+        return where.operands
+    return [where] if where else []
 
 
 def items(listed: Sequence[nodes.SelectItem | nodes.Star], scope: Scope, *, into: bool = False) -> list[Field]:

@@ -143,7 +143,7 @@ def _of_relation(relation: Relation, outer: Scope, names: tuple[str, ...]) -> Jo
     sql, rows = as_range(relation, outer.unit, names)
     width = len(rows.fields) + sum(len(base.columns) for base in rows.bases)
     columns = [f"{rows.alias}.c{position}" for position in range(width)]
-    item = Item(sql, rows.alias, columns, has_rowid=False, is_whole=relation.is_whole)
+    item = Item(sql, rows.alias, columns, has_rowid=False, is_whole=relation.is_whole, source=relation.source)
     return Joined(sql, [rows], [item], python=relation.python)
 
 
@@ -308,5 +308,5 @@ def _applied(right: Joined, left: Joined, outer: Scope) -> Joined:
     read = ", ".join(each.columns[-1] for each in left.items)
     query = f"SELECT *, {read} FROM {right.sql}" if is_random else f"SELECT * FROM {right.sql}"
     rows = right.python or lateral_rows(outer.unit, len(item.columns), query)
-    item = replace(item, sql=f"{rows} AS {item.alias}", is_whole=False)
+    item = replace(item, sql=f"{rows} AS {item.alias}", is_whole=False, source=None)
     return Joined(item.sql, right.ranges, [item])

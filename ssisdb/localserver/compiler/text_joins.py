@@ -2,10 +2,12 @@
 
 Once a statement has searched a table often enough to pay for it, the table's rowids are hashed by key. SQLite then
 asks Python once for each outer row, and fetches by rowid. The conditions stay where they were, and have the last word.
+A view or derived table that only picks among one table's rows is searched as that table is.
 """
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import apsw
@@ -15,9 +17,9 @@ from ssisdb.localserver.compiler.scopes import Item
 from ssisdb.localserver.compiler.sqlite import Statement
 from ssisdb.localserver.compiler.terms import Equality, Late, Storage, Term, Unit, free_aliases, free_columns
 from ssisdb.localserver.environment import Frame, active
-from ssisdb.localserver.schema import TEMPORARY, Table
+from ssisdb.localserver.schema import TEMPORARY
 from ssisdb.localserver.values.grouping import folder
-from ssisdb.localserver.values.types import TEXTS, Value
+from ssisdb.localserver.values.types import TEXTS, Value, sensitivity
 
 # So many look-ups are left to SQLite before a table without an index is hashed, since a scan is cheaper than that.
 SCANS = 3
@@ -27,44 +29,78 @@ _ROWS_A_SEARCH = 8
 _SEARCHES_UNCOUNTED = 100
 
 
-def is_local(table: Table | None, unit: Unit) -> bool:
+def is_local(item: Item, unit: Unit) -> bool:
     """Whether SQLite will hold the table itself, and not read it through `storage.foreign`, which hashes by itself."""
     stored = {each.database for each in unit.tables if each.database > 0}
+    table = _stored(item).table
     return table is not None and {table.database} == (stored or {TEMPORARY})
+
+
+def _stored(item: Item) -> Item:
+    return item.source.item if item.source else item
+
+
+def _stored_sql(item: Item, sql: str) -> str:
+    """`sql`, with what each column of a derived table stands for in place of that column."""
+    if not item.source:
+        return sql
+    passed = dict(zip(item.columns, item.source.columns, strict=False))
+    return re.sub(rf"{item.alias}\.c\d+", lambda column: passed.get(column[0], column[0]), sql)
+
+
+def _stored_pairs(item: Item, pairs: Sequence[Equality]) -> list[Equality]:
+    """Those whose first side is a column of the item's table, as that table names it."""
+    named = [(replace(own, sql=_stored_sql(item, own.sql)), other) for own, other in pairs]
+    return [(own, other) for own, other in named if own.sql in _stored(item).columns]
+
+
+def with_rowid(sql: str, item: Item) -> str:
+    """The FROM clause `sql`, in which a derived table shows its table's rowid too."""
+    if not item.source:
+        return sql
+    return sql.replace(item.sql, item.sql.replace("SELECT", f"SELECT {item.source.item.alias}.rowid AS rowid,", 1), 1)
 
 
 def by_unique_key(item: Item, pairs: Sequence[Equality], unit: Unit) -> str | None:
     """A condition that follows from `pairs` and gives the item's rowid. It leaves SQLite free to choose the order."""
-    assert item.table
-    by_column = {own.sql: (own, other) for own, other in pairs}
-    for index in item.table.indexes:
-        key = [by_column[column] for id in index.columns if (column := f"{item.alias}.c{id}") in by_column]
+    stored = _stored(item)
+    assert stored.table
+    # Under another collation, strings that the index tells apart may be equal.
+    collations = {f"{stored.alias}.{column.storage}": column.type.collation for column in stored.table.columns}
+    by_column = {
+        own.sql: (own, other)
+        for own, other in _stored_pairs(item, pairs)
+        if own.type.kind not in TEXTS or sensitivity(own.type.collation) == sensitivity(collations.get(own.sql, ""))
+    }
+    for index in stored.table.indexes:
+        key = [by_column[column] for id in index.columns if (column := f"{stored.alias}.c{id}") in by_column]
         is_unique = index.unique and index.enabled and not index.filter
         if is_unique and len(key) == len(index.columns) and _joins_on_text(key):
-            return f"{item.alias}.rowid = {_Rowids(item, key, unit, is_unique=True).sql}"
+            return f"{item.alias}.rowid = {_Rowids(stored, key, unit, is_unique=True).sql}"
     return None
 
 
 def by_any_key(sql: str, item: Item, pairs: Sequence[Equality], conditions: str, unit: Unit) -> str | None:
     """The FROM clause `sql` with a list of the matching rowids before the item, unless another order may be better."""
-    assert item.table
-    key = [(own, other) for own, other in pairs if own.sql in item.columns]
-    if not _joins_on_text(key) or _is_searched_otherwise(item, key, conditions):
+    stored, key = _stored(item), _stored_pairs(item, pairs)
+    assert stored.table
+    own_filter = item.source.where if item.source else ""
+    if not _joins_on_text(key) or _is_searched_otherwise(stored, key, _stored_sql(item, conditions) + own_filter):
         return None
-    if unit.is_filtered and item.table.indexes:
+    if unit.is_filtered and stored.table.indexes:
         return None
     if item.kind == "LEFT":
         # Each listed row that ON then rejected would become a row of NULLs, so ON must hold nothing but the key.
-        if not item.on or item.on.sql.count(" AND ") != len(key) - 1:
+        if not item.on or item.on.sql.count(" AND ") != len(key) - 1 or own_filter:
             return None
     elif any(other.storage is Storage.LEADING and other.sql not in free_columns(sql + conditions) for _, other in key):
         return None
     listed = unit.alias()
-    rowids = f"json_each({_Rowids(item, key, unit, is_unique=False).sql}) AS {listed}"
+    rowids = f"json_each({_Rowids(stored, key, unit, is_unique=False).sql}) AS {listed}"
     joined = f"{'LEFT' if item.kind == 'LEFT' else 'CROSS'} JOIN {item.sql} ON {item.alias}.rowid = {listed}.value"
     if item.kind:
         return sql.replace(f"{item.sql} ON ", f"{rowids} {joined} AND ", 1)
-    return re.sub(rf"{item.sql}\b", lambda _: f"{rowids} {joined}", sql, count=1)
+    return re.sub(rf"{re.escape(item.sql)}\b", lambda _: f"{rowids} {joined}", sql, count=1)
 
 
 def by_added_keys(clauses: str, item: Item, pairs: Sequence[Equality], conditions: str, unit: Unit) -> str:

@@ -31,3 +31,22 @@ def test_a_look_up_by_key_uses_its_index(keyed, key):
         keyed.rows(query)
     keyed.execute("CREATE INDEX i ON t (k)")
     assert keyed.rows(query) == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT TOP (2) id FROM v WHERE status = 7 AND ratio = 1 ORDER BY id DESC", [9, 7]),
+        ("SELECT id FROM v WHERE status = 7 AND ratio = 1 ORDER BY id DESC OFFSET 1 ROW FETCH NEXT 1 ROW ONLY", [7]),
+        ("SELECT TOP (1) id FROM v WHERE id < 9 AND status = 7 AND ratio = 1 ORDER BY id DESC", [7]),
+        ("SELECT MAX(id) FROM v WHERE status = 7 AND ratio = 1", [9]),
+        ("SELECT MAX(id) FROM v WHERE ratio = 1", [10]),
+    ],
+)
+def test_the_first_rows_of_a_view_are_read_in_its_keys_order(database, query, expected):
+    database.execute(
+        """CREATE TABLE a (id int PRIMARY KEY) CREATE TABLE b (id int PRIMARY KEY, status int, n int)
+           INSERT a SELECT value FROM GENERATE_SERIES(1, 10) INSERT b SELECT id, 6 + id % 2, SIGN(id - 1) FROM a"""
+    )
+    database.execute("CREATE VIEW v AS SELECT a.id, b.status, 1 / b.n ratio FROM a JOIN b ON b.id = a.id")
+    assert database.column(query) == expected

@@ -14,6 +14,14 @@ DERIVED = (
     "(SELECT s, MIN(id) id, COUNT(*) n FROM heap GROUP BY s)",
     "(SELECT DISTINCT s, n, n id FROM indexed)",
     "(SELECT s, n, n id FROM heap UNION SELECT s, n, n FROM paired)",
+    "(SELECT n, s, id FROM keyed WHERE id > 5)",
+    "(SELECT 1 n, s, id + 1 id FROM heap)",
+    "(SELECT * FROM heap WHERE n <> 1)",
+    "(SELECT id, n, s FROM paired)",
+    "(SELECT id, n, UPPER(s) s FROM #keyed)",
+    "(SELECT id, n, s COLLATE DATABASE_DEFAULT s FROM indexed WHERE id IN (SELECT id FROM keyed WHERE n = 1))",
+    "(SELECT TOP 50 * FROM keyed ORDER BY id)",
+    "(SELECT s, id, ROW_NUMBER() OVER (ORDER BY id) % 3 n FROM keyed)",
 )
 SHAPES = (
     "SELECT a.id, b.id FROM {} a {join} {} b ON {ab}",
@@ -55,7 +63,7 @@ def test_joins_give_the_rows_of_a_scan(texts):
         return f"[{' | '.join(sides)}]{chance.choice(more)}"
 
     found = 0
-    for _ in range(150):
+    for _ in range(250):
         join, other = chance.choices(["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"], [4, 4, 1, 1], k=2)
         parts = {"join": join, "other": other, "ab": condition("a", "b"), "bc": condition("b", "c")}
         query = chance.choice(SHAPES).format(*chance.choices(TABLES + DERIVED, k=3), **parts)
@@ -63,7 +71,7 @@ def test_joins_give_the_rows_of_a_scan(texts):
         rows = texts.rows(keyed)
         assert Counter(rows) == Counter(texts.rows(scanned)), keyed
         found += bool(rows)
-    assert found > 120
+    assert found > 200
 
 
 def test_each_run_of_a_join_sees_the_rows_of_its_own_time(database):
@@ -75,6 +83,13 @@ def test_each_run_of_a_join_sees_the_rows_of_its_own_time(database):
            END"""
     )
     assert counts == [[(9,)], [(12,)]]
+
+
+@pytest.mark.parametrize("keyed", ["k", "(SELECT s FROM k WHERE s <> 'x')"])
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN", "FULL JOIN"])
+def test_a_key_is_not_unique_under_a_looser_collation(database, join, keyed):
+    database.execute("CREATE TABLE k (s nvarchar(5) PRIMARY KEY) INSERT k VALUES ('e'), (N'é') SELECT N'E' s INTO t")
+    assert database.value(f"SELECT COUNT(*) FROM t {join} {keyed} b ON t.s COLLATE Latin1_General_CI_AI = b.s") == 2
 
 
 def test_a_group_that_joins_nothing_is_not_worked_out(database):
