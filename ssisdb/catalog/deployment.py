@@ -34,7 +34,7 @@ _Row = dict[str, object]
 
 
 def describe(deployment: Deployment) -> Described:
-    """Raises SsisError if a file is broken. A package that is whole but cannot run is a warning."""
+    """Raises SsisError if a file is broken. A package that was sent, and is whole but cannot run, is a warning."""
     stream = _with_packages(deployment.stream, deployment.packages) if deployment.packages else deployment.stream
     files = ispac_files(stream, _STREAM, None)
     project = read_project(files, None)
@@ -45,7 +45,10 @@ def describe(deployment: Deployment) -> Described:
         )
 
     warnings: list[str] = []
-    packages = [_package(project, name, warnings) for name in project.packages]
+    sent = {_file_name(name).casefold() for name, _ in deployment.packages}
+    packages = [
+        _package(project, name, warnings, check=not sent or name.casefold() in sent) for name in project.packages
+    ]
     of_project = [] if files.manifest is None else files.manifest.findall(f"*/{SSIS}ProjectConnectionParameters")
     metadata = _metadata(files.manifest)
     owners: list[tuple[ObjectType, str, Project | Package]] = [(ObjectType.PROJECT, project.name, project)]
@@ -70,14 +73,17 @@ def _numbered(rows: Iterable[_Row]) -> str:
     return to_json([{"n": number, **row} for number, row in enumerate(rows)])
 
 
-def _package(project: Project, name: str, warnings: list[str]) -> Package:
+def _package(project: Project, name: str, warnings: list[str], *, check: bool) -> Package:
     if len(name) > _LONGEST_PACKAGE_NAME:
         raise SsisError(f"The package name {name[:40]}... is longer than {_LONGEST_PACKAGE_NAME} characters.")
     try:
         package = project.packages[name]
     except Unsupported as error:
-        warnings.append(f"{name} cannot run. {error}")
+        if check:
+            warnings.append(f"{name} cannot run. {error}")
         return Package(file_name=name, root=Executable(name=name, id="", kind="Package", path="\\Package"))
+    if not check:
+        return package
     problems = [f"{problem.path}: {problem.message}" for problem in check_package(package, project).problems]
     if problems:
         more = f" And {len(problems) - _PROBLEMS_SHOWN} more." if len(problems) > _PROBLEMS_SHOWN else ""
@@ -158,13 +164,17 @@ def _holds_secrets(owner: Project | Package) -> bool:
     )
 
 
+def _file_name(package: str) -> str:
+    return package if package.lower().endswith(".dtsx") else f"{package}.dtsx"
+
+
 def _with_packages(stream: bytes, packages: Sequence[tuple[str, bytes]]) -> bytes:
     """Put packages into an .ispac. The rest of its manifest stays, as it holds the other packages' built values."""
     files = ispac_files(stream, _STREAM, None)
     spellings = {name.casefold(): name for name in files.packages}
     added = {}
-    for name, data in packages:
-        name = name if name.lower().endswith(".dtsx") else f"{name}.dtsx"
+    for given, data in packages:
+        name = _file_name(given)
         added[spellings.setdefault(name.casefold(), name)] = partial(bytes, data)
 
     manifest = files.manifest

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ssisdb.catalog.deployment import describe
 from ssisdb.catalog.work import Deployment
-from tests.support.packages import ispac, oledb, package, parameter
+from tests.support.packages import executable, ispac, oledb, package, parameter
 
 
 def listed(value):
@@ -29,3 +29,13 @@ def test_each_package_has_the_connection_parameters_that_the_manifest_lists_for_
 
     assert values() == {"A.dtsx": "of A", "B.dtsx": "of B"}
     assert values(("a.dtsx", package(db).encode())) == {"B.dtsx": "of B"}
+
+
+def test_only_the_packages_that_were_sent_are_checked():
+    unsupported = package(executable("Read", "Microsoft.WmiDataReaderTask"))
+    about = {"id": 1, "folder_name": "F", "project_name": "P", "offset": timedelta()}
+    stream = ispac("P", {"Old.dtsx": unsupported})
+    described = describe(Deployment(**about, stream=stream, packages=[("new", unsupported.encode())]))
+
+    assert [row["name"] for row in json.loads(described.packages)] == ["Old.dtsx", "new.dtsx"]
+    assert [row["message"].split()[0] for row in json.loads(described.warnings)] == ["new.dtsx"]
