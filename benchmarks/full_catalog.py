@@ -14,6 +14,7 @@ VERBOSE = 3
 # The column that names the operation. One execution in ten gets a copy of the model's rows.
 DETAILS = {
     "executable_statistics": "execution_id",
+    "execution_executables": "execution_id",
     "execution_component_phases": "execution_id",
     "execution_data_statistics": "execution_id",
     "execution_data_taps": "execution_id",
@@ -27,6 +28,23 @@ COLUMNS = "SELECT name FROM sys.columns WHERE object_id = OBJECT_ID(@table) AND 
 COPY_CONTEXTS = """
 INSERT internal.event_message_context (operation_id, event_message_id, context_depth, property_name)
 SELECT operation_id, event_message_id, 1, N'Name' FROM internal.event_messages WHERE event_message_id % 10 = 0"""
+ADD_JOB = """
+EXEC ssis_jobs.sp_add_job @name;
+EXEC ssis_jobs.sp_add_jobstep @job_name = @name, @step_name = N'Step', @command = N'SELECT 1';
+EXEC ssis_jobs.sp_add_jobschedule
+    @job_name = @name, @name = @name, @freq_type = 4, @freq_interval = 1, @active_start_date = 20990101;
+EXEC ssis_jobs.sp_add_jobserver @job_name = @name;
+EXEC ssis_jobs.grant_job @name, @user;
+INSERT internal.job_history (
+    job_id, step_id, step_name, outcome, start_time, seconds, retries, sql_message_id, sql_severity, message
+)
+SELECT TOP (100) job_id, 0, N'(Job outcome)', 1, SYSDATETIMEOFFSET(), 1, 0, 0, 0, N'Done'
+FROM internal.jobs CROSS JOIN dbo.numbers WHERE name = @name;
+SELECT job_id FROM internal.jobs WHERE name = @name"""
+# No agent holds it, so it stays.
+PRETEND_RUNNING = """
+UPDATE internal.operations SET status = 2 WHERE operation_id = @id;
+INSERT internal.running (operation_id, session_id, claim_number, is_deployment) VALUES (@id, NEWID(), 1, 0)"""
 
 
 def load(tasks=10):
@@ -40,7 +58,7 @@ class FullCatalogs(Workbench):
         self._catalogs = {}
 
     def catalog(self, executions=SIZE):
-        """Its `ordinary` user may read all of it. `model` and `validation` are ids, and `project` is the last."""
+        """Its `ordinary` user may read all of it. `model` and `validation` are ids, `project` and `job` the last."""
         if executions not in self._catalogs:
             self._catalogs[executions] = catalog = prepare(self.host, self, self.folder)
             options = "--workers", 1, "--map-server", f"localhost={catalog.connection_string}"
@@ -62,6 +80,7 @@ def _add_projects(catalog, count):
         catalog.reference = catalog.client.create_reference(project.path, "Live")
         catalog.client.set_parameter(f"{project.path}/Load.dtsx", "Days", 2)
         catalog.grant(catalog.ordinary.principal_id, 1, project.folder_id, 1, 101, 103)
+        catalog.job = catalog.value(ADD_JOB, name=project.folder, user=catalog.ordinary.name)
 
 
 def validated(caller, procedure, **names):
@@ -74,6 +93,8 @@ def validated(caller, procedure, **names):
 
 def _add_details(catalog):
     user = catalog.ordinary
+    catalog.execute(PRETEND_RUNNING, id=user.create(catalog.project))
+    catalog.call("create_customized_logging_level", level_name="Quiet")
     catalog.model = model = user.create(catalog.project, "Failing.dtsx")
     user.set(model, 50, "LOGGING_LEVEL", VERBOSE)
     tap = {"task_package_path": r"\Package\Flow", "dataflow_path_id_string": "Paths[Rows.Output 1]"}

@@ -6,6 +6,7 @@ transaction that is rolled back, so the disk is left out. Deployment and validat
 
 import io
 import tempfile
+import uuid
 import zipfile
 from pathlib import Path
 
@@ -30,6 +31,7 @@ OTHER = "create_folder N'Other'"
 EXECUTION = "create_execution {folder}, N'Sales', N'Load.dtsx', @execution_id = @id OUTPUT"
 ENVIRONMENT = "create_environment {folder}, N'New'"
 TAP = r"add_data_tap @id, N'\Package\Flow', N'Paths[A.B]', N'tap.csv', NULL, @id OUTPUT"
+GUID_TAP = f"add_data_tap_by_guid @id, '{uuid.UUID(int=1)}', N'Paths[A.B]', N'tap.csv'"
 LEVEL = "create_customized_logging_level N'Mine'"
 
 # The calls, of which the last is timed, and rows of a view whose number it changes.
@@ -80,7 +82,29 @@ CALLS = [
     ),
     (EXECUTION, TAP, "execution_data_taps WHERE execution_id > {model}"),
     (EXECUTION, TAP, "remove_data_tap @id", "execution_data_taps WHERE execution_id > {model}"),
+    (EXECUTION, GUID_TAP, "execution_data_taps WHERE execution_id > {model}"),
+    ("startup", "operations WHERE operation_id > {model}"),
+    ("check_schema_version 0", "operations WHERE operation_id > {model}"),
+    ("ssis_jobs.sp_add_job N'New'", "ssis_jobs.sysjobs"),
+    ("ssis_jobs.sp_update_job @job_name = {folder}, @enabled = 0", "ssis_jobs.sysjobs WHERE enabled = 0"),
+    ("ssis_jobs.sp_delete_job @job_name = {folder}", "ssis_jobs.sysjobs"),
+    ("ssis_jobs.sp_add_jobstep @job_name = {folder}, @step_name = N'New'", "ssis_jobs.sysjobsteps"),
+    ("ssis_jobs.sp_delete_jobstep @job_name = {folder}, @step_id = 1", "ssis_jobs.sysjobsteps"),
+    ("ssis_jobs.sp_add_jobschedule @job_name = {folder}, @name = N'New', @freq_type = 64", "ssis_jobs.sysschedules"),
+    ("ssis_jobs.sp_delete_jobschedule @job_name = {folder}, @name = {folder}", "ssis_jobs.sysjobschedules"),
+    ("ssis_jobs.sp_start_job {folder}", "ssis_jobs.job_states WHERE state = N'idle'"),
+    ("ssis_jobs.sp_purge_jobhistory {folder}", "ssis_jobs.sysjobhistory"),
 ]
+# Those that only read, against a SELECT of as many rows.
+READS = [
+    f"get_parameter_values {PROJECT}, N'Load.dtsx'",
+    *(f"ssis_jobs.sp_help_{what} @job_name = {{folder}}" for what in ("job", "jobstep", "jobschedule", "jobactivity")),
+    "ssis_jobs.sp_help_jobhistory @job_name = {folder}",
+]
+
+
+def qualified(text):
+    return text if text.startswith("ssis_jobs.") else f"catalog.{text}"
 
 
 def rolled_back(catalog, ours, theirs, rows, before=""):
@@ -113,12 +137,25 @@ def change(bench, executions, texts):
     names = {"folder": f"N'{project.folder}'", "folder_id": project.folder_id, "project": project.id, "user": user}
     *before, call, rows = (text.format(**names, reference=catalog.reference, model=catalog.model) for text in texts)
     bare = f"UPDATE internal.folders SET description = N'Bare' WHERE name = {names['folder']}"
-    counted = f"catalog.{rows}", "internal.folders WHERE description = N'Bare'"
-    return rolled_back(catalog, f"EXEC catalog.{call}", bare, counted, "".join(f"EXEC catalog.{c};" for c in before))
+    counted = qualified(rows), "internal.folders WHERE description = N'Bare'"
+    prepared = "".join(f"EXEC {qualified(each)};" for each in before)
+    return rolled_back(catalog, f"EXEC {qualified(call)}", bare, counted, prepared)
+
+
+def read(bench, executions, text):
+    catalog = bench.catalog(executions)
+    call = f"EXEC {qualified(text.format(folder=f'N{catalog.project.folder!r}'))}"
+    count = sum(map(len, catalog.execute(call)))
+    bare = f"SELECT TOP ({count}) * FROM internal.job_history"
+    return Trial(
+        lambda: catalog.execute(call), lambda: catalog.execute(bare), lambda sets: sum(map(len, sets)) == count > 0
+    )
 
 
 for texts in CALLS:
     cases.add(texts[-2].split()[0], SIZE, "a bare UPDATE", texts)(change)
+for text in READS:
+    cases.add(text.split()[0], SIZE, "a bare SELECT", text)(read)
 
 
 @cases.add("clean-up of the oldest 100 executions", SIZE, "a bare DELETE", lambda _: 100)

@@ -35,12 +35,16 @@ VIEWS = {
     "explicit_object_permissions": ("object_type = 2 AND object_id = @project", None),
     "effective_object_permissions": ("object_type = 2 AND object_id = @project", None),
 }
+HISTORY = ("sysjobhistory", "job_history")
+OF_A_JOB = ("sysjobs", "sysjobs_view", "sysjobsteps", "sysjobservers", "sysjobschedules", "sysjobactivity")
+OF_A_JOB += ("job_states", "job_plans", *HISTORY)
 NEWEST = "SELECT TOP (10) * FROM catalog.{} ORDER BY {} DESC"
 QUERIES = {
     **{f"{view}, by id": f"SELECT * FROM catalog.{view} WHERE {where}" for view, (where, _) in VIEWS.items()},
     **{f"{view}, the newest": NEWEST.format(view, key) for view, (_, key) in VIEWS.items() if key},
     "operation_messages, the newest by time": NEWEST.format("operation_messages", "message_time"),
     "executions, the newest that succeeded": NEWEST.format("executions WHERE status = 7", "execution_id"),
+    "executions, the newest that are running": NEWEST.format("executions WHERE status = 2", "execution_id"),
     "executions, the newest by time": NEWEST.format("executions", "created_time"),
     "executions, the newest of a package": NEWEST.format(
         "executions WHERE package_name = N'Load.dtsx'", "execution_id"
@@ -60,11 +64,21 @@ QUERIES = {
         WHERE execution_id = (SELECT MAX(execution_id) FROM catalog.executions WHERE status = 4)""",
     "ssis_queue.path_rows, by id": "SELECT * FROM ssis_queue.path_rows WHERE execution_id = @model",
     "catalog_properties": "SELECT * FROM catalog.catalog_properties",
+    "customized_logging_levels": "SELECT * FROM catalog.customized_logging_levels",
+    "ssis_queue.work": "SELECT * FROM ssis_queue.work",
+    "performance counters": "SELECT * FROM catalog.dm_execution_performance_counters(NULL)",
+    **{f"ssis_jobs.{view}, by id": f"SELECT * FROM ssis_jobs.{view} WHERE job_id = @job" for view in OF_A_JOB},
+    **{
+        f"ssis_jobs.{view}, the newest": f"SELECT TOP (10) * FROM ssis_jobs.{view} ORDER BY instance_id DESC"
+        for view in HISTORY
+    },
+    "ssis_jobs.syscategories": "SELECT * FROM ssis_jobs.syscategories",
 }
 LISTED_WHOLE = ("folders", "projects", "packages", "object_parameters", "environments", "environment_variables")
 ADMINISTRATORS = {
     "worker_agents": "SELECT * FROM catalog.worker_agents",
     "ssis_queue.agents": "SELECT * FROM ssis_queue.agents",
+    "ssis_jobs.job_grants, by id": "SELECT * FROM ssis_jobs.job_grants WHERE job_id = @job",
 }
 
 
@@ -76,6 +90,7 @@ def read(bench, executions, query, ordinary):
         "model": catalog.model,
         "validation": catalog.validation,
         "error": catalog.value(errors, id=catalog.model),
+        "job": catalog.job,
         "folder": catalog.project.folder_id,
         "project": catalog.project.id,
         "environment": catalog.value("SELECT MAX(environment_id) FROM catalog.environments"),
@@ -93,7 +108,7 @@ def read(bench, executions, query, ordinary):
 def written_out(query, ids):
     """A temporary table would not outlive a batch that has parameters."""
     for name, id in ids.items():
-        query = query.replace(f"@{name}", str(id))
+        query = query.replace(f"@{name}", str(id) if isinstance(id, int) else f"'{id}'")
     return query
 
 
@@ -101,6 +116,8 @@ for label, query in (QUERIES | ADMINISTRATORS).items():
     cases.add(label, SIZE, "a bare SELECT", query, label in QUERIES)(read)
 for view in LISTED_WHOLE:
     cases.add(f"{view}, all", SIZE, "a bare SELECT", f"SELECT * FROM catalog.{view}", True, growth=10)(read)
+for view in ("sysjobs", "sysschedules", "job_states"):
+    cases.add(f"ssis_jobs.{view}, all", SIZE, "a bare SELECT", f"SELECT * FROM ssis_jobs.{view}", True, growth=10)(read)
 
 if __name__ == "__main__":
     cases.run(FullCatalogs)

@@ -6,8 +6,7 @@ RETURN
     SELECT
         o.operation_id AS execution_id, CAST(names.name AS sysname) AS counter_name,
         ISNULL(c.counter_value, 0) AS counter_value
-    FROM internal.running AS r
-    JOIN catalog.operations AS o ON o.operation_id = r.operation_id
+    FROM catalog.operations AS o
     CROSS JOIN (
         VALUES (N'BLOB bytes read'), (N'BLOB bytes written'), (N'BLOB files in use'), (N'Buffer memory'),
             (N'Buffers in use'), (N'Buffers spooled'), (N'Flat buffer memory'), (N'Flat buffers in use'),
@@ -15,6 +14,7 @@ RETURN
     ) AS names (name)
     LEFT JOIN internal.execution_counters AS c
         ON c.execution_id = o.operation_id AND c.counter_name = names.name COLLATE SQL_Latin1_General_CP1_CI_AS
-    WHERE o.operation_type = 200 AND o.status = 2 AND (@execution_id IS NULL OR o.operation_id = @execution_id);
+    WHERE o.operation_id IN (SELECT operation_id FROM internal.running)
+        AND o.operation_type = 200 AND o.status = 2 AND (@execution_id IS NULL OR o.operation_id = @execution_id);
 GO
 GRANT SELECT ON catalog.dm_execution_performance_counters TO public;

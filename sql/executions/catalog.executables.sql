@@ -2,7 +2,7 @@
 CREATE OR ALTER VIEW catalog.executables
 AS
 SELECT x.executable_id, s.execution_id, x.executable_name, x.executable_guid, x.package_name, x.package_path
-FROM (SELECT DISTINCT execution_id, executable_id FROM internal.executable_statistics) AS s
+FROM internal.execution_executables AS s
 JOIN internal.executables AS x ON x.executable_id = s.executable_id
 WHERE EXISTS (SELECT 1 FROM internal.caller AS caller WHERE caller.reads_logs = 1)
     OR EXISTS (

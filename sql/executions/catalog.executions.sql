@@ -14,7 +14,7 @@ LEFT JOIN internal.operation_os_sys_info AS s ON s.operation_id = e.execution_id
 WHERE EXISTS (SELECT 1 FROM internal.caller AS caller WHERE caller.reads_logs = 1)
     OR EXISTS (
         SELECT 1 FROM internal.caller_operation_permissions AS mine
-        WHERE mine.object_id = e.execution_id AND mine.permission_type = 1
+        WHERE mine.object_id = o.operation_id AND mine.permission_type = 1
     );
 GO
 GRANT SELECT ON catalog.executions TO public;

@@ -171,6 +171,7 @@ CREATE TABLE internal.operation_messages (
     event_message_guid uniqueidentifier NULL
 );
 CREATE CLUSTERED INDEX ix_operation_messages ON internal.operation_messages (operation_id, operation_message_id);
+CREATE INDEX ix_operation_messages_time ON internal.operation_messages (message_time);
 
 CREATE TABLE internal.event_messages (
     event_message_id bigint NOT NULL CONSTRAINT pk_event_messages PRIMARY KEY NONCLUSTERED
@@ -238,7 +239,15 @@ CREATE TABLE internal.executable_statistics (
     execution_value sql_variant NULL
 );
 CREATE CLUSTERED INDEX ix_executable_statistics ON internal.executable_statistics (execution_id, statistics_id);
-CREATE INDEX ix_executable_statistics_executable ON internal.executable_statistics (executable_id);
+CREATE INDEX ix_executable_statistics_executable ON internal.executable_statistics (executable_id, execution_id);
+
+-- The distinct pairs of executable_statistics, which a view would have to work out whole for most queries.
+CREATE TABLE internal.execution_executables (
+    execution_id bigint NOT NULL
+        CONSTRAINT fk_execution_executables_execution REFERENCES internal.executions (execution_id) ON DELETE CASCADE,
+    executable_id bigint NOT NULL,
+    CONSTRAINT pk_execution_executables PRIMARY KEY (execution_id, executable_id)
+);
 
 CREATE TABLE internal.execution_component_phases (
     phase_stats_id bigint IDENTITY(1, 1) NOT NULL CONSTRAINT pk_execution_component_phases PRIMARY KEY NONCLUSTERED,
@@ -308,3 +317,4 @@ ALTER TABLE internal.operation_messages SET (LOCK_ESCALATION = DISABLE);
 ALTER TABLE internal.event_messages SET (LOCK_ESCALATION = DISABLE);
 ALTER TABLE internal.event_message_context SET (LOCK_ESCALATION = DISABLE);
 ALTER TABLE internal.executable_statistics SET (LOCK_ESCALATION = DISABLE);
+ALTER TABLE internal.execution_executables SET (LOCK_ESCALATION = DISABLE);

@@ -23,6 +23,9 @@ BEGIN
         GROUP BY o.object_id, run.package_name, run.guid, run.package_path;
     END;
 
+    DECLARE @stored bigint = (
+        SELECT MAX(statistics_id) FROM internal.executable_statistics WHERE execution_id = @execution_id
+    );
     INSERT internal.executable_statistics (
         execution_id, executable_id, execution_path, start_time, end_time, execution_duration, execution_result,
         execution_value
@@ -32,4 +35,12 @@ BEGIN
         IIF(value IS NULL, NULL, internal.value_from_text(value, value_type))
     FROM internal.reported_runs(@version, @statistics)
     ORDER BY n;
+
+    INSERT internal.execution_executables (execution_id, executable_id)
+    SELECT DISTINCT s.execution_id, s.executable_id
+    FROM internal.executable_statistics AS s
+    WHERE s.execution_id = @execution_id AND s.statistics_id > ISNULL(@stored, 0) AND NOT EXISTS (
+        SELECT 1 FROM internal.execution_executables AS known
+        WHERE known.execution_id = @execution_id AND known.executable_id = s.executable_id
+    );
 END;

@@ -25,6 +25,9 @@ BEGIN
     DELETE TOP (@batch) FROM internal.operation_messages WHERE operation_id IN (SELECT operation_id FROM @old);
     IF @@ROWCOUNT = @batch
         RETURN 1;
+    DELETE TOP (@batch) FROM internal.execution_executables WHERE execution_id IN (SELECT operation_id FROM @old);
+    IF @@ROWCOUNT = @batch
+        RETURN 1;
     DELETE TOP (@batch) FROM internal.executable_statistics WHERE execution_id IN (SELECT operation_id FROM @old);
     IF @@ROWCOUNT = @batch
         RETURN 1;

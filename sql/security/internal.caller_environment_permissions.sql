@@ -1,16 +1,19 @@
 -- What the caller was granted on environments, directly or through their folder, and denied in neither place.
 CREATE OR ALTER VIEW internal.caller_environment_permissions
 AS
-SELECT rules.object_id, rules.permission_type
-FROM (
-    SELECT own.object_id, own.permission_type, own.sid, own.is_deny
-    FROM internal.environment_permissions AS own
-    UNION ALL
-    SELECT environment.environment_id, CAST(folder.permission_type - 100 AS smallint), folder.sid, folder.is_deny
-    FROM internal.folder_permissions AS folder
-    JOIN internal.environments AS environment ON environment.folder_id = folder.object_id
-    WHERE folder.permission_type IN (101, 102, 104)
-) AS rules
-WHERE rules.sid IN (SELECT sid FROM internal.caller_sids)
-GROUP BY rules.object_id, rules.permission_type
-HAVING MAX(CAST(rules.is_deny AS int)) = 0;
+SELECT environment.environment_id AS object_id, CAST(kinds.permission_type AS smallint) AS permission_type
+FROM internal.environments AS environment
+CROSS JOIN (VALUES (1), (2), (4)) AS kinds (permission_type)
+WHERE 0 = (
+    SELECT MAX(CAST(rules.is_deny AS int))
+    FROM (
+        SELECT own.sid, own.is_deny
+        FROM internal.environment_permissions AS own
+        WHERE own.object_id = environment.environment_id AND own.permission_type = kinds.permission_type
+        UNION ALL
+        SELECT folder.sid, folder.is_deny
+        FROM internal.folder_permissions AS folder
+        WHERE folder.object_id = environment.folder_id AND folder.permission_type = kinds.permission_type + 100
+    ) AS rules
+    WHERE rules.sid IN (SELECT sid FROM internal.caller_sids)
+);

@@ -1,6 +1,7 @@
 """The agent's side of the catalog, in a catalog where these tests are the only agents."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -203,6 +204,17 @@ def test_an_execution_value_keeps_its_type_and_loses_its_secrets(lone, project, 
     agent.write(execution_id, 1, batch(*reports, secrets=["hunter2"]))
 
     assert [row.execution_value for row in lone.client.statistics(execution_id)] == [7, "is ********", None]
+
+
+def test_an_executable_is_listed_once_however_often_it_runs(lone, project, join):
+    agent, execution_id, now = join(), lone.start(lone.create(project)), datetime.now(UTC)
+    agent.claim(1)
+    other = replace(SOURCE, name="Other", id="{2}")
+    for number, sources in enumerate([(SOURCE, SOURCE), (other, SOURCE, other)], 1):
+        agent.write(execution_id, number, batch(*(Finished(each, now, now, Result.SUCCESS, None) for each in sources)))
+
+    listed = "SELECT executable_name FROM catalog.executables WHERE execution_id = @id ORDER BY executable_name"
+    assert lone.column(listed, id=execution_id) == ["Flow", "Other"]
 
 
 def test_without_data_statistics_a_long_data_flow_still_shows_its_rows_so_far(lone, project, join):
