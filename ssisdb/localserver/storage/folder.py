@@ -39,7 +39,7 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._mutex = threading.Lock()
+        self.mutex = threading.RLock()
         self._unsynced = True
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with opening(path / "state.sqlite") as file:
@@ -80,7 +80,7 @@ class Folder:
             Path(f"{self.database_path(file)}{suffix}").unlink(missing_ok=True)
 
     def last_value(self, sequence: str) -> int | None:
-        with self._mutex:
+        with self.mutex:
             return self._last(sequence)
 
     def _last(self, sequence: str) -> int | None:
@@ -88,7 +88,7 @@ class Folder:
         return None if last is None else int(last)
 
     def advance(self, sequence: str, following: Callable[[int | None], int]) -> int:
-        with self._mutex:
+        with self.mutex:
             value = following(self._last(sequence))
             self._state.execute("REPLACE INTO sequences VALUES (?, ?)", (sequence, str(value)))
             self._unsynced = True
@@ -104,14 +104,14 @@ class Folder:
         self._store("DELETE FROM log_ends WHERE file = ?", [(end.file,) for end in ends])
 
     def _store(self, change: str, rows: Sequence[tuple[str | bytes | int, ...]]) -> None:
-        with self._mutex, self._state:
+        with self.mutex, self._state:
             self._state.executemany(change, rows)
             self._unsynced = True
         self.sync()
 
     def sync(self) -> None:
         """Put the sequences on the disk, before any row or reply that holds their values."""
-        with self._mutex:
+        with self.mutex:
             if self._unsynced:
                 self._state.wal_checkpoint()
                 self._unsynced = False

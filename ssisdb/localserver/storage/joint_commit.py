@@ -5,9 +5,13 @@ still there at a start, the logs are cut back to it. The layout of a log is part
 """
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
+
+import apsw
 
 from ssisdb.localserver.environment import Connection
 from ssisdb.localserver.storage.database import Database
@@ -24,20 +28,31 @@ def joint_commit(folder: Folder, writers: Mapping[Database, Connection]) -> Iter
     for connection in writers.values():
         connection.cache_flush()  # A full disk should show before the first commit.
     ends = [_end(database) for database in writers]
-    try:
-        for connection in writers.values():
-            connection.wal_autocheckpoint(0)  # What has reached a database's own file could not be cut off.
-        folder.note_joint_commit(ends)
-        yield
-        for database in writers:
-            database.sync()
-    finally:
-        for connection in writers.values():
-            connection.wal_autocheckpoint(_CHECKPOINT_FRAMES)
-        folder.forget_joint_commit(ends)
+    for connection in writers.values():
+        connection.wal_autocheckpoint(0)  # What has reached a database's own file could not be cut off.
+    # Every reply and every other commit waits for the folder, so nobody learns of rows that may yet be undone.
+    with folder.mutex:
+        try:
+            folder.note_joint_commit(ends)
+            yield
+            for database in writers:
+                database.sync()
+            folder.forget_joint_commit(ends)
+        except BaseException as error:
+            _halt(error)
     for database, connection in writers.items():
-        if database.log_frames() >= _CHECKPOINT_FRAMES:
-            connection.wal_checkpoint()
+        connection.wal_autocheckpoint(_CHECKPOINT_FRAMES)
+        with suppress(apsw.Error):  # The commit stands all the same.
+            if database.log_frames() >= _CHECKPOINT_FRAMES:
+                connection.wal_checkpoint()
+
+
+def _halt(error: BaseException) -> NoReturn:
+    """Only a start can undo half a commit. To go on, or even to close a database, would build on it."""
+    try:
+        print(f"The local server stops: a commit to several databases failed ({error}).", file=sys.stderr, flush=True)
+    finally:
+        os._exit(1)
 
 
 def undo_joint_commits(folder: Folder) -> None:

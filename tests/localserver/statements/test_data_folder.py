@@ -1,6 +1,7 @@
 """What outlasts the server's process, and who may open its folder."""
 
 import os
+import resource
 import sqlite3
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytds
+import pytest
 
 from ssisdb.localserver.server import LocalServer
 from ssisdb.localserver.storage import database
@@ -78,6 +80,56 @@ def test_kill_9_splits_no_transaction_over_several_databases(tmp_path):
                 (count,) = {int(transcript(connection, f"SELECT COUNT(*) FROM {table}")) for table in tables}
             assert count >= len(acknowledged)
     assert set(acknowledged) == {""}
+
+
+IN_BOTH = "BEGIN TRAN INSERT one.dbo.t VALUES ('a') INSERT two.dbo.t VALUES ('a') COMMIT"
+COUNTS = "SELECT COUNT(*) FROM one.dbo.t SELECT COUNT(*) FROM two.dbo.t"
+
+
+@pytest.fixture
+def two_databases(tmp_path):
+    with Server(tmp_path) as server:
+        with server.connect() as connection:
+            for name in ("one", "two"):
+                transcript(connection, f"CREATE DATABASE {name} GO CREATE TABLE {name}.dbo.t (s varchar(max))")
+        yield server
+
+
+def test_a_disk_that_fills_between_two_databases_splits_no_transaction(two_databases, tmp_path):
+    server, frame_bytes = two_databases, 4120
+    with server.connect() as connection:
+        transcript(
+            connection, "INSERT two.dbo.t VALUES (REPLICATE(CAST('x' AS varchar(max)), 1000000)) DELETE two.dbo.t"
+        )
+        assert transcript(connection, f"{IN_BOTH} {COUNTS}") == "1 | 1"
+        room = max(log.stat().st_size for log in tmp_path.glob("user*-wal")) + frame_bytes + 100
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+        with pytest.raises((pytds.Error, OSError)):
+            connection.cursor().execute(IN_BOTH)
+    assert server.process.wait(30) == 1
+    server.kill()
+    with server.start().connect() as connection:
+        assert transcript(connection, f"{COUNTS} {IN_BOTH} {COUNTS}") == "1 | 1 | 2 | 2"
+
+
+def test_nobody_is_shown_rows_that_kill_9_then_takes_from_several_databases(two_databases):
+    server, count = two_databases, "SELECT COUNT(*) FROM one.dbo.t"
+
+    def write(connection):
+        with connection, suppress(pytds.Error, OSError):
+            while not transcript(connection, IN_BOTH):
+                pass
+
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(4):
+            with server.connect() as reader:
+                first, writing = transcript(reader, count), pool.submit(write, server.connect())
+                while (seen := transcript(reader, count)) == first and not writing.done():
+                    pass
+                server.kill()
+            writing.result()
+            with server.start().connect() as connection:
+                assert int(transcript(connection, count)) >= int(seen) > int(first)
 
 
 def test_commits_reach_the_disk_in_order_and_before_anybody_is_told(tmp_path, monkeypatch):
