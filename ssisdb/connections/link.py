@@ -1,7 +1,7 @@
 """What a driver's connection offers, whichever driver it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import IntEnum
@@ -204,8 +204,11 @@ class Link(ABC):
         """Whether `load` heeds its options. If not, it is only a faster way to INSERT."""
 
     @abstractmethod
-    def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
-        """Whether a `load` that checks constraints and one INSERT a row can stand in for each other."""
+    def loads_like_inserts(self, table: str, *, defaulted: Collection[str] = ()) -> bool:
+        """Whether a `load` that checks constraints and one INSERT a row can stand in for each other.
+
+        In the `defaulted` columns, the load would give a NULL the column's default.
+        """
 
     @abstractmethod
     def out_of_range(self, field: Field, values: "pl.Series") -> "pl.Series | None":

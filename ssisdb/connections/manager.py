@@ -1,6 +1,6 @@
 """A connection manager at run time: its current properties, and the file or server that they lead to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,7 +37,12 @@ class Endpoint:
 
 class ConnectionManager:
     def __init__(
-        self, definition: Connection, current_properties: Callable[[], Properties], settings: Settings, paths: PathMap
+        self,
+        definition: Connection,
+        current_properties: Callable[[], Properties],
+        settings: Settings,
+        paths: PathMap,
+        changed: Container[str] = (),
     ) -> None:
         self.definition = definition
         self.name = definition.name
@@ -45,11 +50,17 @@ class ConnectionManager:
         self._current = current_properties
         self._settings = settings
         self._paths = paths
+        self._changed = changed
         self._last: tuple[tuple[str | None, ...], Target] | None = None
 
     @property
     def properties(self) -> Properties:
         return self._current()
+
+    @property
+    def locale_for_run(self) -> int:
+        """A LocaleID that is set for the run, or 0. Components follow it, as the designer gave them the saved one."""
+        return self.properties.integer("LocaleID") if "LocaleID" in self._changed else 0
 
     @property
     def connection_string(self) -> str:

@@ -24,7 +24,7 @@ class LiveConnection:
         self.definition = definition
         names = CONNECTION_PROPERTY_NAMES.get(definition.kind)
         self.settable = Settable(definition.name, definition.properties, definition.expressions, scope, names)
-        self.manager = ConnectionManager(definition, self._current, run.settings, run.paths)
+        self.manager = ConnectionManager(definition, self._current, run.settings, run.paths, self.settable.changed)
         self._run = run
         self._before_caller: Properties | None = None
         self._last: Properties | None = None

@@ -22,6 +22,7 @@ class Settable:
         self.owner = owner
         self.saved = saved
         self.expressions = {name: text for name, text in expressions.items() if text.strip()}
+        self.changed = set(self.expressions)  # the properties that something sets for the run
         self._scope = scope
         self._names = names  # of the properties that it may leave unsaved; None if they are not known
         self._compiled: dict[str, Expression] = {}
@@ -33,6 +34,7 @@ class Settable:
         if not self.has(name):
             raise SsisError(f'"{self.owner}" has no property {name}. Names are case-sensitive.')
         self.saved = self.saved.updated({name: value})
+        self.changed.add(name)
 
     def current(self) -> Properties:
         if not self.expressions:

@@ -37,6 +37,8 @@ def load(tmp_path):
     [
         LINES.rstrip() + "\x1a",
         LINES + "\x1a\r\n",
+        LINES.rstrip() + "\x1a" * 3,
+        LINES.replace("\n", "\n\x1a\x1a"),
         b"".join(line.encode("utf-8-sig") for line in LINES.splitlines(keepends=True)),
         b"".join(line.encode("utf-16") for line in LINES.splitlines(keepends=True)),
     ],
@@ -61,11 +63,23 @@ def test_marks_go_and_the_same_characters_in_values_stay_wherever_a_block_ends(s
         ("id name town1  Zoë  Köln2  Bob  Oslo", RAGGED, "runs on into the rows"),
         (PADDED, FIXED, "holds values, and would be skipped"),
         (PADDED.replace("\n", ""), FIXED | NO_HEADER, "do not match the lines"),
-        ((PADDED * 2).encode(), RAGGED | NO_HEADER | {"CodePage": 65001}, "padded by characters"),
+        ((PADDED * 3).encode(), RAGGED | NO_HEADER | {"CodePage": 65001}, "padded by characters"),
     ],
 )
 def test_text_columns_do_not_hide_a_file_that_is_not_as_described(load, content, options, cause):
     assert cause in load(content, **options).failure
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "names"),
+    [
+        ("HDR20240131\r\n" + PADDED, RAGGED, ["Zoë  ", "Bob  "]),
+        ("id name town of residence\r\n", RAGGED, []),
+        ("1  Zo\re Koln  2  Bob  Oslo  ", FIXED | NO_HEADER, ["Zo\re ", "Bob  "]),
+    ],
+)
+def test_a_good_padded_file_is_not_taken_for_a_bad_one(load, content, options, names):
+    assert [name for _, name, _ in load(content, **options).rows()] == names
 
 
 def test_utf8_that_is_padded_by_bytes_is_read(load):
@@ -85,6 +99,13 @@ def test_a_locale_that_is_set_on_the_connection_for_the_run_is_used(load):
     columns, german = {"d": "DBDATE", "n": "NUMERIC,9,3"}, {"CM.Read file.LocaleID": "1031"}
     rows = load("d;n\n03.02.2001;1,250\n", columns, german, delimiter=";").rows()
     assert rows == [(date(2001, 2, 3), Decimal("1.250"))]
+
+
+def test_that_locale_wins_in_a_destination_too_even_if_it_is_the_saved_one(tmp_path):
+    flow = Flow()
+    flow.write_file(flow.rows({"n": "R8"}, [(1.25,)]), tmp_path / "out.txt", qualifier='"', LocaleID=1031)
+    assert flow.run(parameters={"CM.Write file.LocaleID": "1031"}).succeeded
+    assert "1,25" in (tmp_path / "out.txt").read_text()
 
 
 @pytest.mark.parametrize("rows", [1, 1000])

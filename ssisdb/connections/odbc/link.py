@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -154,7 +154,7 @@ class OdbcLink(Link):
     def survives_failed_load(self) -> bool:
         return not self.in_transaction
 
-    def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
+    def loads_like_inserts(self, table: str, *, defaulted: Collection[str] = ()) -> bool:
         return True
 
     @property

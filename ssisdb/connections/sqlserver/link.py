@@ -2,7 +2,7 @@
 
 import select
 import struct
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -46,9 +46,11 @@ _NO_HISTORY_OR_CASCADE = """
 AND NOT EXISTS (SELECT * FROM sys.columns WHERE object_id = OBJECT_ID(@name) AND generated_always_type <> 0)
 AND NOT EXISTS (SELECT * FROM sys.foreign_keys
     WHERE referenced_object_id = OBJECT_ID(@name) AND delete_referential_action + update_referential_action > 0)"""
-_NO_DEFAULT_FOR_NULL = """
-AND NOT EXISTS (SELECT * FROM sys.columns
-    WHERE object_id = OBJECT_ID(@name) AND is_nullable = 1 AND default_object_id <> 0)"""
+_NO_KEY_TO_ITSELF = """
+AND NOT EXISTS (SELECT * FROM sys.foreign_keys
+    WHERE parent_object_id = OBJECT_ID(@name) AND referenced_object_id = parent_object_id)"""
+_WITH_DEFAULTS = """SELECT name FROM sys.columns
+WHERE object_id = OBJECT_ID(@name) AND is_nullable = 1 AND default_object_id <> 0"""
 _COLUMN_MARKS = "SELECT name, is_identity, is_computed FROM sys.columns WHERE object_id = OBJECT_ID(@name)"
 _ISOLATION = {
     Isolation.CHAOS: "READ UNCOMMITTED",
@@ -130,11 +132,13 @@ class SqlServerLink(Link):
         marks = {name: {"identity": a, "generated": b} for name, a, b in self._rows(_COLUMN_MARKS, table)}
         return [replace(field, **marks.get(field.name, {})) for field in fields]
 
-    def loads_like_inserts(self, table: str, *, nulls_take_defaults: bool = False) -> bool:
-        # A trigger would fire once for all the rows, and a view may hide one.
+    def loads_like_inserts(self, table: str, *, defaulted: Collection[str] = ()) -> bool:
         if name_parts(table)[-1].startswith("#"):
-            return not nulls_take_defaults
-        return self._table_passes(_PLAIN_TABLE + (_NO_DEFAULT_FOR_NULL if nulls_take_defaults else ""), table)
+            return not defaulted
+        # A trigger would fire once for all the rows, and a view may hide one. A loaded row may refer to a later one.
+        if not self._table_passes(_PLAIN_TABLE + _NO_KEY_TO_ITSELF, table):
+            return False
+        return not defaulted or not any(name in defaulted for (name,) in self._rows(_WITH_DEFAULTS, table))
 
     def changes_alone(self, table: str) -> bool:
         """Whether a change to it does nothing else. A temporal or ledger table would note the transaction."""

@@ -56,20 +56,23 @@ class DataFile:
         # Whichever line end the task names, a file with another is still lines.
         terminator, rest, ended = self.layout.fields[-1].terminator, "", False
         any_line_end = terminator in ("\r\n", "\n", "\r")
-        texts = _with_line_feeds(self._texts(), terminator) if any_line_end else self._texts()
-        terminator = "\n" if any_line_end else terminator
-        for text in texts:
+        texts = self._texts()
+        start = next(texts, "")
+        terminator = _line_end(start, terminator) if any_line_end else terminator
+        for text in chain([start], texts):
             whole, found, rest = (rest + text).rpartition(terminator)
             if len(rest) > _MAX_ROW_CHARACTERS:
                 raise SsisError(f"{self.path} has a row of over {_MAX_ROW_CHARACTERS >> 20} MB. Check RowTerminator.")
             if found:
                 lines, ended = pl.Series([whole]).str.split(terminator).explode(), True
-                yield lines.str.strip_chars_end("\r") if any_line_end else lines
+                yield lines.str.strip_prefix("\n").str.strip_chars_end("\r") if any_line_end else lines
         if not ended and not any_line_end and self._holds_several_rows(rest):
             # As one row, all of it would be skipped for a header.
             raise SsisError(f"{self.path} has several lines, but no row terminator {terminator!r}.")
         if rest.strip("\r\n"):
-            yield pl.Series([rest.rstrip("\r") if any_line_end else rest.removesuffix(terminator.rstrip("\r\n"))])
+            yield pl.Series(
+                [rest.removeprefix("\n").rstrip("\r") if any_line_end else rest.removesuffix(terminator.rstrip("\r\n"))]
+            )
 
     def _holds_several_rows(self, text: str) -> bool:
         mark = self.layout.fields[0].terminator
@@ -116,16 +119,10 @@ class DataFile:
         return texts, dict.fromkeys(texts[-1].is_null().arg_true(), "it lacks a field of the format file")
 
 
-def _with_line_feeds(texts: Iterator[str], terminator: str) -> Iterator[str]:
-    """A CR alone ends lines where the first line ends so. In any other file it is part of a value."""
-    first = next(texts, "")
-    if re.match(r"[^\r\n]*+\r++[^\n]", first) or (terminator == "\r" and "\n" not in first):
-        split = False
-        for text in chain([first], texts):
-            yield text.removeprefix("\n" * split).replace("\r\n", "\n").replace("\r", "\n")
-            split = text.endswith("\r")
-    else:
-        yield from chain([first], texts)
+def _line_end(start: str, declared: str) -> str:
+    """Choose what to split lines at, by the start of the file. The other character, alone, is part of a value."""
+    has_lone_return = re.search(r"\r[^\r\n]", start) or ("\r" in start and "\n" not in start)
+    return "\r" if has_lone_return and (declared == "\r" or "\n" not in start) else "\n"
 
 
 def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[pl.Series, pl.Series]:

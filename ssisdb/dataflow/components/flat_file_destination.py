@@ -42,6 +42,7 @@ class FlatFileDestination(Destination):
         manager = self.context.connection(self.connection_reference)
         properties = manager.properties
         self._layout = layout = layout_of(manager.definition, properties)
+        self.locale_id = manager.locale_for_run or self.locale_id
         self._writer = self.flow.kept(layout, lambda: Writer(layout))
         self._columns = {layout.position(column): column for column in self._mapped_columns()}
         self._padding = 0 if layout.format is Format.DELIMITED else sum(column.width for column in layout.columns)

@@ -56,9 +56,7 @@ class FlatFileSource(Component):
         manager = self.context.connection(self.connection_reference)
         properties = manager.properties
         self._layout = layout_of(manager.definition, properties)
-        # The designer copies the manager's locale to the component, so one that is set for the run must follow it.
-        if (locale_id := properties.integer("LocaleID")) != manager.definition.properties.integer("LocaleID"):
-            self.locale_id = locale_id
+        self.locale_id = manager.locale_for_run or self.locale_id
         self._saved_path = properties.text("ConnectionString")
         self._retain_nulls = self.properties.flag("RetainNulls")
         self._bound = [(column, self._layout.position(column)) for column in self._field_columns()]

@@ -90,8 +90,9 @@ class Table:
             return True
         if not options.check_constraints or any(field.identity for field in block.fields):
             return False
-        has_nulls = any(values.has_nulls() for values in block.columns)
-        return link.loads_like_inserts(self.name, nulls_take_defaults=has_nulls and not options.keep_nulls)
+        # Whether these rows hold a NULL must not matter, or Babelfish would be refused only halfway through.
+        defaulted = () if options.keep_nulls else {field.name for field in block.fields}
+        return link.loads_like_inserts(self.name, defaulted=defaulted)
 
     def _may_load(self, link: Link, block: Block, stop: bool) -> bool:
         # An INSERT refuses identity values, and a refused load would use up numbers that later rows should get.

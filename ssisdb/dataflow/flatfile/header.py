@@ -15,17 +15,19 @@ def are_declared(names: Sequence[str], layout: Layout) -> bool:
     return _folded(names) == _folded([column.name for column in layout.columns])
 
 
-def check_names(names: Sequence[str], later_rows: Iterable[Sequence[str]], layout: Layout) -> str | None:
-    """Raise if the rows would be misread; return a warning if they might be. Renamed columns are usual, and pass."""
+def check_names(names: Sequence[str], later_rows: Sequence[Sequence[str]], layout: Layout, ended: bool) -> str | None:
+    """Raise if the rows would be misread; return a warning if they might be. Renamed columns are usual, and pass.
+
+    `ended` says whether a row delimiter follows the names.
+    """
     found, declared = _folded(names), _folded([column.name for column in layout.columns])
-    number = 0
     for number, row in enumerate(later_rows, 1):
         if are_declared(row, layout):
             raise SsisError(
                 f"The column names are {counted(number, 'filled row')} too far down, under {_shown(names)}. "
                 "Remove the title, or raise HeaderRowsToSkip."
             )
-    if layout.format is Format.RAGGED_RIGHT and not number and found[-1].startswith(declared[-1]):
+    if layout.format is Format.RAGGED_RIGHT and not ended and found[-1].startswith(declared[-1]):
         row_width = sum(column.width for column in layout.columns[:-1])
         if len(found[-1]) > len(declared[-1]) + row_width > len(declared[-1]):
             raise SsisError(f"The header runs on into the rows: it does not end with {layout.row_delimiter!r}.")
@@ -41,7 +43,9 @@ def check_names(names: Sequence[str], later_rows: Iterable[Sequence[str]], layou
         raise SsisError(f"The columns are in another order: the file has {_shown(names)}, not {expected}.")
     if set(found) & set(declared):
         return None
-    if any(map(_NUMBER_OR_DATE.fullmatch, found)) and not any(map(_NUMBER_OR_DATE.fullmatch, declared)):
+    # Widths cut a header record such as HDR20240131 into numbers too, but not where the rows have theirs.
+    like_a_row = layout.format is Format.DELIMITED or not later_rows or _numbers(found) == _numbers(later_rows[0])
+    if like_a_row and any(_numbers(found)) and not any(_numbers(declared)):
         raise SsisError(
             f"The first row, {_shown(names)}, holds values, and would be skipped as the header. Add the header, or "
             "set ColumnNamesInFirstDataRow to false (with HeaderRowsToSkip 1, if the row is no data)."
@@ -78,6 +82,10 @@ def _likely_cause(names: Sequence[str], layout: Layout) -> str:
     if len(names) > len(layout.columns) and not any(name.strip() for name in names[len(layout.columns) :]):
         return "Its lines end with a delimiter too many."
     return "Columns have been added to the file or removed from it."
+
+
+def _numbers(fields: Sequence[str]) -> list[bool]:
+    return [bool(_NUMBER_OR_DATE.fullmatch(field.strip())) for field in fields]
 
 
 def _folded(names: Sequence[str]) -> list[str]:

@@ -46,7 +46,7 @@ class Reader:
                 self._warn(_NO_HEADER)
                 return
         if self._layout.names_row:
-            self._check(self._take_row())
+            self._take_names()
         for _ in range(self._layout.data_rows_to_skip):
             if not self._skip_data_row():
                 return
@@ -109,11 +109,14 @@ class Reader:
         self._data = self._data[found[1] :]
         return found[0]
 
-    def _check(self, names: list[str] | None) -> None:
-        if names is None:
+    def _take_names(self) -> None:
+        layout, start = self._layout, self._data
+        if (names := self._take_row()) is None:
             self._warn(_NO_HEADER)
-        elif not are_declared(names, self._layout) and (warning := check_names(names, self._next_rows(), self._layout)):
-            self._warn(warning)
+        elif not are_declared(names, layout):
+            ended = bool(self._data or re.search(ending(layout.row_delimiter), start))
+            if warning := check_names(names, list(self._next_rows()), layout, ended):
+                self._warn(warning)
 
     def _next_rows(self) -> Iterator[list[str]]:
         """Look at a few rows without taking them."""

@@ -3,7 +3,8 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from ssisdb.dtsx.details import FileAttributes, FileOperation
@@ -134,18 +135,40 @@ def _transfer_directory(context: TaskContext, source: Path, target: Path, overwr
     if move and not target.exists() and target.parent.is_dir():
         shutil.move(source, target)
         return
-    # Every clash is found before anything is written.
-    for folder, _, names in os.walk(source):
-        twin = target / Path(folder).relative_to(source)
-        for name in names:
-            if os.path.exists(os.path.join(twin, name)):
-                _refuse_clash(Path(folder, name), twin / name, overwrite)
+    if move and source.is_symlink():
+        raise SsisError(
+            f"The source {source} is a link. Moving its files would empty the folder that it points at.", FAILED
+        )
+    folders, files = _contents(source, with_links=move)
+    for name in files:  # Every clash is found before anything is written.
+        if os.path.exists(os.path.join(target, name)):
+            _refuse_clash(source / name, target / name, overwrite)
+    if not move:
+        shutil.copytree(
+            source, target, copy_function=partial(_transfer_file, context, shutil.copy2), dirs_exist_ok=True
+        )
+        return
+    for name in folders:
+        (target / name).mkdir(parents=True, exist_ok=True)
+    for name in files:
+        _transfer_file(context, shutil.move, os.path.join(source, name), os.path.join(target, name))
+    shutil.rmtree(source)
 
-    def transfer(file: str, destination: str) -> None:
-        context.cancellation.check()
-        (shutil.move if move else shutil.copy2)(file, destination)
 
-    # A move takes a link along as it is. To follow it would empty a folder that lies elsewhere.
-    shutil.copytree(source, target, symlinks=move, copy_function=transfer, dirs_exist_ok=True)
-    if move:
-        shutil.rmtree(source)
+def _contents(root: Path, *, with_links: bool) -> tuple[list[str], list[str]]:
+    """Return the relative paths of the folders and the files. `with_links` counts a link to a folder as a file."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    folders, files = [], []
+    for folder, inner, names in os.walk(root, onerror=fail):
+        folders.append(relative := os.path.relpath(folder, root))
+        links = [name for name in inner if with_links and os.path.islink(os.path.join(folder, name))]
+        files += [os.path.join(relative, name) for name in names + links]
+    return folders, files
+
+
+def _transfer_file(context: TaskContext, how: Callable[[str, str], object], file: str, destination: str) -> None:
+    context.cancellation.check()
+    how(file, destination)

@@ -32,7 +32,6 @@ def insert(database, tmp_path):
     [
         CLEAN.replace("\r\n", "\r"),
         CLEAN.replace("\r\n", "\n"),
-        CLEAN.replace("\r\n", "\r", 1),
         CLEAN.replace("\r\n", "\r\r\n"),
         CLEAN + ";;\r\n  \r\n;;",
         CLEAN.rstrip() + "\x1a",
@@ -43,9 +42,11 @@ def test_line_ends_and_blank_rows_change_nothing(database, insert, text, end):
     assert database.rows("SELECT * FROM t ORDER BY n") == ROWS
 
 
-def test_a_carriage_return_in_a_value_stays(database, insert):
-    assert insert(CLEAN.replace(";b", ";b\rc")).errors == []
-    assert database.value("SELECT s FROM t WHERE n = 2") == "b\rc"
+@pytest.mark.parametrize(("end", "written", "inside"), [("{CR}{LF}", "\r\n", "\r"), ("{CR}", "\r", "\n")])
+def test_another_line_end_in_a_value_stays(database, insert, end, written, inside):
+    text = CLEAN.replace("\r\n", written).replace(";s", f";s{inside}s").replace(";b", f";b{inside}c")
+    assert insert(text, end).errors == []
+    assert database.rows("SELECT s FROM t ORDER BY n") == [("é",), (f"b{inside}c",)]
 
 
 @pytest.mark.parametrize(

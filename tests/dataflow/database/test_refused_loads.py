@@ -34,6 +34,14 @@ def test_the_good_rows_follow_the_options_of_the_load(database, columns, setting
     assert database.rows("SELECT n, s FROM t ORDER BY n") == [(n, stored) for n in range(ROWS // 2)]
 
 
+def test_a_row_may_still_refer_to_a_later_one(database):
+    database.execute("CREATE TABLE t (n int PRIMARY KEY, parent int REFERENCES t (n))")
+    flow = Flow()
+    rows = flow.rows({"n": "I4", "parent": "I4"}, [(n, None if n % 2 else n + 1) for n in range(14)] + [(3, None)])
+    flow.collect(destination(flow, rows, "t", on_error=REDIRECT), columns=["n"])
+    assert run_on(database, flow).rows() == [(3,)]
+
+
 def test_no_trigger_fires(database):
     database.execute("CREATE TABLE t (n int PRIMARY KEY, s varchar(9)); CREATE TABLE log (n int)")
     database.execute("CREATE TRIGGER logged ON t AFTER INSERT AS INSERT log VALUES (1)")
