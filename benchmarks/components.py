@@ -9,12 +9,12 @@ Growth is how much dearer a row is at ten times the rows; sorting makes it a lit
 import argparse
 import tempfile
 import time
-import timeit
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks.timing import best
 from ssisdb.dataflow.raw_file import RawReader, RawWriter
 from tests.support import flows_transforms as build
 from tests.support.flows import REDIRECT, Flow, data_type
@@ -188,7 +188,7 @@ def saved(frame, types, file):
 
 
 def cpu_seconds(work):
-    return min(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
+    return best(3, work, clock=time.process_time)
 
 
 def measure(add, by_hand, file, types):

@@ -7,12 +7,10 @@ one in wall time does not.
 
 import argparse
 import csv
-import platform
 import tempfile
 import time
 from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
-from importlib.metadata import files
 from pathlib import Path
 
 import polars as pl
@@ -59,9 +57,6 @@ class Bench:
     def __init__(self, connection_string, folder, scale):
         self.connection_string, self.folder, self.scale = connection_string, folder, scale
         options = ConnectionString(connection_string)
-        machine = "arm64" if platform.machine() in ("aarch64", "arm64") else "x86_64"
-        wanted = f"debian_ubuntu/{machine}/lib/libmsodbcsql"
-        driver = next(file.locate() for file in files("mssql-python-odbc") if wanted in str(file))
         keys = {"Driver": driver, "Server": options["server"], "UID": options["user"], "PWD": options["password"]}
         keys |= {"Database": options["database"], "Encrypt": options.get("encrypt", "yes")}
         text = "".join(f"{key}={{{value}}};" for key, value in keys.items())

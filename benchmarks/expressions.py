@@ -13,6 +13,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from benchmarks.timing import best
 from ssisdb.cli.eval import GivenScope, given_variable
 from ssisdb.datatypes.convert import convert, text_of
 from ssisdb.datatypes.formatting import SIGNIFICANT_DIGITS
@@ -132,12 +133,7 @@ def mixed_case(names):
 
 
 def milliseconds(work, repeats):
-    def once():
-        start = time.process_time()
-        work()
-        return (time.process_time() - start) * 1000
-
-    return min(once() for _ in range(repeats))
+    return best(repeats, work, clock=time.process_time) * 1000
 
 
 def cases(batch):
