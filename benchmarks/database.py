@@ -31,6 +31,7 @@ from ssisdb.runtime.execution import run_package
 from ssisdb.settings import Settings
 from tests.support import flows_database as components
 from tests.support.flows import IGNORE, REDIRECT, Flow
+from tests.support.odbc import DRIVERS
 from tests.support.packages import bind, for_loop, oledb, package, sql, variable
 from tests.support.server import Database, Server
 
@@ -57,7 +58,12 @@ class Bench:
     def __init__(self, connection_string, folder, scale):
         self.connection_string, self.folder, self.scale = connection_string, folder, scale
         options = ConnectionString(connection_string)
-        keys = {"Driver": driver, "Server": options["server"], "UID": options["user"], "PWD": options["password"]}
+        keys = {
+            "Driver": DRIVERS["microsoft"],
+            "Server": options["server"],
+            "UID": options["user"],
+            "PWD": options["password"],
+        }
         keys |= {"Database": options["database"], "Encrypt": options.get("encrypt", "yes")}
         text = "".join(f"{key}={{{value}}};" for key, value in keys.items())
         self.odbc = pyodbc.connect(text + "TrustServerCertificate=yes", autocommit=True)
