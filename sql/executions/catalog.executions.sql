@@ -1,8 +1,9 @@
 -- Every execution. The machine, memory and processors are the agent's.
+-- The id is that of internal.operations, so that a search for the newest with a status reads one table.
 CREATE OR ALTER VIEW catalog.executions
 AS
 SELECT
-    e.execution_id, e.folder_name, e.project_name, e.package_name, e.reference_id, e.reference_type,
+    o.operation_id AS execution_id, e.folder_name, e.project_name, e.package_name, e.reference_id, e.reference_type,
     e.environment_folder_name, e.environment_name, e.project_lsn, e.executed_as_sid, e.executed_as_name,
     e.use32bitruntime, o.operation_type, o.created_time, o.object_type, o.object_id, o.status, o.start_time,
     o.end_time, o.caller_sid, o.caller_name, o.process_id, o.stopped_by_sid, o.stopped_by_name,
