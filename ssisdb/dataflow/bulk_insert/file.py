@@ -1,6 +1,7 @@
 """Reads a data file as BULK INSERT does: by terminators alone, with no text qualifiers."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -18,6 +19,7 @@ from ssisdb.datatypes.names import describe
 from ssisdb.datatypes.types import DataType, Kind
 from ssisdb.errors import SsisError
 
+_SAMPLE_CHARACTERS = 1 << 16
 _CHUNK_BYTES = 4 << 20
 _MAX_ROW_CHARACTERS = 64 << 20
 _TEXT = DataType(Kind.WSTR)
@@ -38,6 +40,10 @@ class DataFile:
         blank = f"^(?:{'|'.join(map(pl.escape_regex, fillers))})*$"
         first = 1
         for lines in self._lines():
+            if any(map(self._holds_several_rows, lines.head(max(wanted.start - first, 0)))):
+                raise SsisError(
+                    f"{self.path} mixes its line ends, so rows would be skipped with those before FirstRow."
+                )
             rows = (
                 lines.to_frame("text")
                 .with_row_index("number", first)
@@ -58,7 +64,7 @@ class DataFile:
         any_line_end = terminator in ("\r\n", "\n", "\r")
         texts = self._texts()
         start = next(texts, "")
-        terminator = _line_end(start, terminator) if any_line_end else terminator
+        terminator = self._line_end(start[:_SAMPLE_CHARACTERS]) if any_line_end else terminator
         for text in chain([start], texts):
             whole, found, rest = (rest + text).rpartition(terminator)
             if len(rest) > _MAX_ROW_CHARACTERS:
@@ -74,9 +80,21 @@ class DataFile:
                 [rest.removeprefix("\n").rstrip("\r") if any_line_end else rest.removesuffix(terminator.rstrip("\r\n"))]
             )
 
+    def _line_end(self, sample: str) -> str:
+        """Choose the character that parts more whole rows, or else the declared one. The other is part of a value."""
+        *inner, last = self.layout.fields
+        marks = Counter(place.terminator for place in inner if place.terminator)
+
+        def whole_rows(end: str) -> int:
+            if not marks or end not in sample:
+                return end in sample
+            return sum(all(line.count(mark) == count for mark, count in marks.items()) for line in sample.split(end))
+
+        return max(("\r", "\n") if last.terminator == "\r" else ("\n", "\r"), key=whole_rows)
+
     def _holds_several_rows(self, text: str) -> bool:
         mark = self.layout.fields[0].terminator
-        return bool(re.search(r"[\r\n]", text.strip())) and text.count(mark) >= len(self.layout.fields)
+        return bool(re.search(r"[\r\n]", text.strip())) and text.count(mark) >= len(self.layout.fields) > 1
 
     def _texts(self) -> Iterator[str]:
         try:
@@ -117,12 +135,6 @@ class DataFile:
         parts = (f"(.*?){pl.escape_regex(p.terminator)}" if p.terminator else f"(.{{{p.width}}})" for p in inner)
         texts = lines.str.extract_groups(f"(?s)^{''.join(parts)}(.*)$").struct.unnest().get_columns()
         return texts, dict.fromkeys(texts[-1].is_null().arg_true(), "it lacks a field of the format file")
-
-
-def _line_end(start: str, declared: str) -> str:
-    """Choose what to split lines at, by the start of the file. The other character, alone, is part of a value."""
-    has_lone_return = re.search(r"\r[^\r\n]", start) or ("\r" in start and "\n" not in start)
-    return "\r" if has_lone_return and (declared == "\r" or "\n" not in start) else "\n"
 
 
 def _values(link: Link, field: Field, text: pl.Series, locale_id: int) -> tuple[pl.Series, pl.Series]:

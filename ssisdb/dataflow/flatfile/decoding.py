@@ -12,7 +12,7 @@ from ssisdb.errors import SsisError
 
 _MARKS = {codecs.BOM_UTF8: UTF_8, codecs.BOM_UTF16_LE: UTF_16, codecs.BOM_UTF16_BE: 1201}
 _CTRL_Z = b"\x1a"
-_MARKED_LINE = re.compile(b"([\r\n])(?:%s|%s)+" % (codecs.BOM_UTF8, _CTRL_Z))
+_MARKED_LINE = re.compile(b"([\r\n])%s*%s" % (_CTRL_Z, codecs.BOM_UTF8))
 
 
 @cache
@@ -26,10 +26,10 @@ def utf8_blocks(file: BinaryIO, code_page: int, size: int) -> Iterator[bytes]:
     held, previous = b"", b"\n"
     for block in _decoded_blocks(file, code_page, size):
         block, held = held + block, b""
-        # Joined files each bring their mark, and their Ctrl-Z. Looking for one byte first is much quicker.
-        if _CTRL_Z in block or (b"\xef" in block and codecs.BOM_UTF8 in block):
+        # Joined files each bring their mark. Looking for one byte first is much quicker.
+        if b"\xef" in block and codecs.BOM_UTF8 in block:
             block = _MARKED_LINE.sub(rb"\1", previous + block)[1:]
-        # Ctrl-Z ends files from old programs and from `copy a+b`. Within a line it is data, if more follows.
+        # Ctrl-Z ends files from old programs and from `copy a+b`. It is data only if more follows.
         if _CTRL_Z in block and block.rstrip(b"\r\n").endswith(_CTRL_Z):
             end = len(block.rstrip(b"\r\n").rstrip(_CTRL_Z))
             block, held = block[:end], block[end:]

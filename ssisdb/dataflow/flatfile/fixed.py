@@ -12,7 +12,7 @@ from ssisdb.datatypes.code_pages import decode, encode
 from ssisdb.errors import SsisError
 
 _LATER_BYTE = r"[\x80-\xbf]"  # of a character in UTF-8
-_TELLING_LINES = 5  # Fewer may be equally long by chance.
+_TELLING_LINES = 3  # Fewer may be equally long by chance.
 
 
 class FixedSplitter:
@@ -94,8 +94,9 @@ class FixedSplitter:
     def _records(self, text: str) -> pl.Series:
         width = self._row_width
         # A row has no delimiter, so line endings must be its last column. Any other would shift all later rows.
-        by_returns = "\n" not in text and text.count("\r") > max(len(text) // width // 2, 1)  # Fewer are in values.
-        line_end = "\r" if by_returns else "\n"
+        line_end = "\n"
+        if "\n" not in text and ("\r" in text[::width] or text.count("\r") > max(len(text) // width // 2, 1)):
+            line_end = "\r"  # The odd CR inside a row is part of a value.
         if line_end in text and set(text[width - 1 :: width]) - {line_end}:
             raise SsisError(
                 f"Fixed-width rows of {width} characters, line ending included, do not match the lines of the file. "

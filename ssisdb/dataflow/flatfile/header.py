@@ -44,8 +44,10 @@ def check_names(names: Sequence[str], later_rows: Sequence[Sequence[str]], layou
     if set(found) & set(declared):
         return None
     # Widths cut a header record such as HDR20240131 into numbers too, but not where the rows have theirs.
-    like_a_row = layout.format is Format.DELIMITED or not later_rows or _numbers(found) == _numbers(later_rows[0])
-    if like_a_row and any(_numbers(found)) and not any(_numbers(declared)):
+    numbers = _numbers(found)
+    if layout.format is not Format.DELIMITED and later_rows:
+        numbers &= set().union(*map(_numbers, later_rows))
+    if numbers and not _numbers(declared):
         raise SsisError(
             f"The first row, {_shown(names)}, holds values, and would be skipped as the header. Add the header, or "
             "set ColumnNamesInFirstDataRow to false (with HeaderRowsToSkip 1, if the row is no data)."
@@ -84,8 +86,8 @@ def _likely_cause(names: Sequence[str], layout: Layout) -> str:
     return "Columns have been added to the file or removed from it."
 
 
-def _numbers(fields: Sequence[str]) -> list[bool]:
-    return [bool(_NUMBER_OR_DATE.fullmatch(field.strip())) for field in fields]
+def _numbers(fields: Sequence[str]) -> set[int]:
+    return {at for at, field in enumerate(fields) if _NUMBER_OR_DATE.fullmatch(field.strip())}
 
 
 def _folded(names: Sequence[str]) -> list[str]:

@@ -40,7 +40,7 @@ def clauses(sql: str, items: Sequence[Item], where: Term | None, unit: Unit) -> 
             continue
         later = set(aliases[position:]) - (outer_like if item.is_free else set())
         equalities = shared if item.is_free else item.on.equalities if item.on else ()
-        if not (item.is_free and keeps_right) and text_joins.is_local(item, unit):
+        if not (item.is_free and keeps_right) and not _is_copied(item) and text_joins.is_local(item, unit):
             if test := text_joins.by_unique_key(item, _searching(equalities, item.alias, later), unit):
                 if item.is_free:
                     tests.append(test)
@@ -79,8 +79,13 @@ def _keyed(equalities: Iterable[Equality], alias: str, later: set[str]) -> Itera
                 yield own, other
 
 
+def _is_copied(item: Item) -> bool:
+    """SQLite copies a derived table on the right of such a join, and so loses its table's indexes and rowids."""
+    return not item.table and item.kind in ("RIGHT", "FULL")
+
+
 def _needs_hash(item: Item, pairs: Sequence[Equality], siblings: set[str]) -> bool:
-    if any(own.storage is Storage.LEADING for own, _ in pairs):
+    if not _is_copied(item) and any(own.storage is Storage.LEADING for own, _ in pairs):
         return False
     joining = [(own, other, read) for own, other in pairs if (read := free_aliases(other.sql))]
     for own, other, read in joining if item.kind not in ("RIGHT", "FULL") else ():

@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -133,8 +134,9 @@ def _transfer_directory(context: TaskContext, source: Path, target: Path, overwr
     if target.resolve().is_relative_to(source.resolve()):
         raise SsisError(f"The destination {target} lies inside the source {source}.", FAILED)
     if move and not target.exists() and target.parent.is_dir():
-        shutil.move(source, target)
-        return
+        with suppress(OSError):  # Across disks the files go one by one.
+            source.rename(target)
+            return
     if move and source.is_symlink():
         raise SsisError(
             f"The source {source} is a link. Moving its files would empty the folder that it points at.", FAILED
@@ -152,7 +154,9 @@ def _transfer_directory(context: TaskContext, source: Path, target: Path, overwr
         (target / name).mkdir(parents=True, exist_ok=True)
     for name in files:
         _transfer_file(context, shutil.move, os.path.join(source, name), os.path.join(target, name))
-    shutil.rmtree(source)
+    for name in reversed(folders):
+        if not os.listdir(source / name):  # A file that has arrived meanwhile stays.
+            (source / name).rmdir()
 
 
 def _contents(root: Path, *, with_links: bool) -> tuple[list[str], list[str]]:

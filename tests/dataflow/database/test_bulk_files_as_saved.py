@@ -32,6 +32,8 @@ def insert(database, tmp_path):
     [
         CLEAN.replace("\r\n", "\r"),
         CLEAN.replace("\r\n", "\n"),
+        CLEAN.replace("\r\n", "\r", 1),
+        CLEAN.replace("\r\n", "\r", 2),
         CLEAN.replace("\r\n", "\r\r\n"),
         CLEAN + ";;\r\n  \r\n;;",
         CLEAN.rstrip() + "\x1a",
@@ -53,6 +55,7 @@ def test_another_line_end_in_a_value_stays(database, insert, end, written, insid
     ("text", "end", "cause"),
     [
         (CLEAN, "|{LF}", "no row terminator"),
+        (CLEAN.replace("\r\n", "\r", 1) + "3;2024-01-01;c\n" * 5, "{LF}", "mixes its line ends"),
         (CLEAN.replace("1.25", "1,250"), "{LF}", 'takes decimals with "."'),
         (CLEAN.replace("2024-12-31", "31/12/2024"), "{LF}", "the locale has the month first"),
     ],

@@ -43,6 +43,14 @@ def test_file_operations(operate, operation, source, destination, added, gone):
     assert files == {name: text for name, text in (START | added).items() if name not in gone}
 
 
+def test_moving_a_folder_removes_no_file_that_lands_in_it_meanwhile(operate, tmp_path):
+    (tmp_path / "in/sub/sub").mkdir()
+    (tmp_path / "in/sub/sub/c.txt").write_text("c")
+    ran, files = operate("MoveDirectory", r"C:\in\sub", r"C:\in")
+    assert ran.succeeded
+    assert files == {"in/a.txt": "a", "in/b.txt": "b", "in/sub/c.txt": "c", "out/old.txt": "old"}
+
+
 def test_moving_a_folder_leaves_alone_what_its_links_point_at(operate, tmp_path):
     (tmp_path / "in/sub/link").symlink_to(tmp_path / "out")
     (tmp_path / "new").mkdir()
