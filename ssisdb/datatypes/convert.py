@@ -81,9 +81,7 @@ def _begun(
 
 
 def _marked(mask: pl.Series, problem: Problem) -> pl.Series | None:
-    return (
-        only_where(mask, pl.Series([int(problem)], dtype=pl.UInt8).new_from_index(0, len(mask))) if mask.any() else None
-    )
+    return only_where(mask, pl.Series([int(problem)], dtype=pl.UInt8)) if mask.any() else None
 
 
 def cause_of(

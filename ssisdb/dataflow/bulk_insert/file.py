@@ -12,6 +12,7 @@ import polars as pl
 from ssisdb.connections.link import Block, Field, Link
 from ssisdb.dataflow.bulk_insert.layout import Layout
 from ssisdb.dataflow.flatfile.decoding import utf8_blocks
+from ssisdb.dataflow.flatfile.rows import are_blank
 from ssisdb.datatypes.columns import repeated
 from ssisdb.datatypes.convert import cause_of, convert
 from ssisdb.datatypes.families import BINARIES, DECIMALS, INTEGERS, MAX_PRECISION, NUMBERS, TEMPORALS, digits
@@ -35,9 +36,7 @@ class DataFile:
         self, link: Link, fields: Sequence[Field], loaded: Sequence[bool], wanted: range, locale_id: int
     ) -> Iterator[tuple[Block, list[str]]]:
         """Yield the good rows among those wanted, counted from 1, with a sentence on each bad one."""
-        # A spreadsheet saves a blank row as its terminators.
-        fillers = {" ", "\t", *(place.terminator for place in self.layout.fields[:-1] if place.terminator)}
-        blank = f"^(?:{'|'.join(map(pl.escape_regex, fillers))})*$"
+        marks = [place.terminator for place in self.layout.fields[:-1] if place.terminator]
         first = 1
         for lines in self._lines():
             if any(map(self._holds_several_rows, lines.head(max(wanted.start - first, 0)))):
@@ -49,7 +48,7 @@ class DataFile:
                 .with_row_index("number", first)
                 .filter(
                     pl.col("number").cast(pl.Int64).is_between(wanted.start, wanted.stop - 1),
-                    ~pl.col("text").str.contains(blank) | (len(self.layout.fields) == 1),
+                    ~are_blank(lines, marks) | (len(self.layout.fields) == 1),
                 )
             )
             first += len(lines)

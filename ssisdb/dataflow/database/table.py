@@ -1,7 +1,6 @@
 """Writes blocks of rows into one table, and finds out which rows the server refuses."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from ssisdb.connections.database import Database
 from ssisdb.connections.link import Argument, Block, DatabaseError, Field, Link, LoadOptions
@@ -28,6 +27,7 @@ class Table:
             self.name = link.name(name)
             self.fields: Sequence[Field] = link.describe(self.name)
         self._loads_like_inserts: bool | None = None
+        self._inserts_like_load: bool | None = None
 
     def load(self, block: Block, options: LoadOptions) -> None:
         with self._database.use(writes=True) as link:
@@ -38,21 +38,20 @@ class Table:
         refusals: Refusals = {}
         with self._database.use(writes=True) as link:
             if not link.survives_failed_load:
-                if not self._inserts_like_load(link, block, options):
+                if not self._may_insert(link, block, options):
                     raise Unsupported("Row errors in a fast load on Babelfish", _NO_STAND_IN.format(self.name))
                 return self._insert_for_load(link, block, stop)
             load, pending = link.loader(self.name, block, options), [(0, block.height)]
-            may_insert = cache(lambda: self._inserts_like_load(link, block, options))
             while pending and not (stop and refusals):
                 start, length = pending.pop()
                 error = _attempt(link, load, start, length)
                 if error and length == 1:
                     refusals[start] = error
-                elif error and length <= _SMALL_PART and may_insert():
+                elif error and length <= _SMALL_PART and self._may_insert(link, block, options):
                     found = self._insert_for_load(link, block.slice(start, length), stop)
                     refusals |= {start + at: error for at, error in found.items()}
                 elif error:
-                    step = max(-(-length // _PARTS), _SMALL_PART if may_insert() else 1)
+                    step = max(-(-length // _PARTS), _SMALL_PART if self._may_insert(link, block, options) else 1)
                     parts = [(at, min(step, start + length - at)) for at in range(start, start + length, step)]
                     pending += reversed(parts)
         return refusals
@@ -84,15 +83,17 @@ class Table:
                 raise error
         return refusals
 
-    def _inserts_like_load(self, link: Link, block: Block, options: LoadOptions) -> bool:
+    def _may_insert(self, link: Link, block: Block, options: LoadOptions) -> bool:
         """An INSERT checks constraints, refuses identity values, fires triggers and gives NULL no default."""
         if not link.has_load_options:
             return True
         if not options.check_constraints or any(field.identity for field in block.fields):
             return False
-        # Whether these rows hold a NULL must not matter, or Babelfish would be refused only halfway through.
-        defaulted = () if options.keep_nulls else {field.name for field in block.fields}
-        return link.loads_like_inserts(self.name, defaulted=defaulted)
+        if self._inserts_like_load is None:
+            # Whether these rows hold a NULL must not matter, or Babelfish would be refused only halfway through.
+            defaulted = () if options.keep_nulls else {field.name for field in block.fields}
+            self._inserts_like_load = link.loads_like_inserts(self.name, defaulted=defaulted)
+        return self._inserts_like_load
 
     def _may_load(self, link: Link, block: Block, stop: bool) -> bool:
         # An INSERT refuses identity values, and a refused load would use up numbers that later rows should get.

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ssisdb.dataflow.flatfile.grammar import Grammar
 from ssisdb.dataflow.flatfile.layout import Layout
-from ssisdb.dataflow.flatfile.rows import Rows, lines_of, whole_rows_end
+from ssisdb.dataflow.flatfile.rows import Rows, are_blank, lines_of, whole_rows_end
 from ssisdb.datatypes.columns import filled
 
 _Offsets = NDArray[np.intp]
@@ -159,7 +159,7 @@ class DelimitedSplitter:
         if qualifier and qualifier in data and self._opens_a_qualifier(data):
             return None
         raws, lines = lines_of(data.decode(), self._layout.row_delimiter)
-        has_text = ~lines.str.contains(rf"^(?:[ \t]|{pl.escape_regex(delimiter)})*$")
+        has_text = ~are_blank(lines, [delimiter])
         raws, lines = raws.filter(has_text), lines.filter(has_text)
         if lines.is_empty():
             return None, len(data)

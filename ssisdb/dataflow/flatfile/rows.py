@@ -1,7 +1,7 @@
 """Rows cut into fields, and where a row ends."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -43,6 +43,12 @@ def whole_rows_end(data: bytes, delimiter: str) -> int:
         return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1  # A final CR may be half of a CRLF.
     found = data.rfind(delimiter.encode())
     return found + len(delimiter.encode()) if found >= 0 else 0
+
+
+def are_blank(lines: pl.Series, delimiters: Iterable[str]) -> pl.Series:
+    """Mark the lines of only blanks and delimiters, which is how a spreadsheet saves a blank row."""
+    fillers = map(pl.escape_regex, dict.fromkeys((" ", "\t", *delimiters)))
+    return lines.str.contains(f"^(?:{'|'.join(fillers)})*$")
 
 
 def lines_of(text: str, delimiter: str) -> tuple[pl.Series, pl.Series]:
